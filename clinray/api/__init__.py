@@ -1,0 +1,1 @@
+"""clinray from Python, with no Ray started."""

@@ -1,0 +1,1 @@
+"""One module per job, with the Ray and MLflow plumbing that they share."""

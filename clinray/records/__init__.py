@@ -1,0 +1,1 @@
+"""The plain tables, one reader per source, and the synthetic hospital."""

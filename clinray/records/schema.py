@@ -1,0 +1,67 @@
+"""The plain tables, into which every source is read. Ids are strings; offsets count characters, end-exclusive."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TIME = pa.timestamp("us")
+
+NOTES = pa.schema(
+    {
+        "note_id": pa.string(),
+        "admission_id": pa.string(),
+        "patient_id": pa.string(),
+        "category": pa.string(),
+        "time": TIME,  # when the note could first be read; null if unknown
+        "text": pa.large_string(),
+    }
+)
+
+# `label` and any subgroup columns follow these, with the types that their values have.
+STAYS = pa.schema(
+    {
+        "stay_id": pa.string(),
+        "admission_id": pa.string(),
+        "patient_id": pa.string(),
+        "start": TIME,
+        "end": TIME,
+        "prediction_time": TIME,
+        "death_time": TIME,
+        "age": pa.float64(),
+        "transferred": pa.bool_(),
+        "split": pa.string(),
+    }
+)
+
+EVENTS = pa.schema(
+    {"admission_id": pa.string(), "time": TIME, "variable": pa.string(), "value": pa.string(), "unit": pa.string()}
+)
+
+MATCHES = pa.schema(
+    {
+        "admission_id": pa.string(),
+        "summary_note_id": pa.string(),
+        "summary_start": pa.int64(),
+        "summary_end": pa.int64(),
+        "source_note_id": pa.string(),
+        "source_start": pa.int64(),
+        "source_end": pa.int64(),
+    }
+)
+
+SUMMARY = "Discharge summary"
+UNCATEGORISED = "Note"
+
+
+def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Which categories are `Discharge summary`, in any case or spacing.
+
+    >>> is_summary(pa.array(["DISCHARGE_SUMMARY ", "Nursing", None])).to_pylist()
+    [True, False, False]
+    """
+    return pc.fill_null(pc.match_substring_regex(categories, r"^\s*discharge[\s_-]*summary\s*$", ignore_case=True), False)
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """`table` with exactly the schema's columns, those that it lacks being null."""
+    columns = [table[f.name] if f.name in table.column_names else pa.nulls(len(table), f.type) for f in schema]
+    return pa.table(columns, names=schema.names).cast(schema)

@@ -1,0 +1,1 @@
+"""HTML and figures, made from the tables that the jobs write."""
