@@ -114,7 +114,7 @@ def _mask_end(text: np.ndarray, at: int) -> int:
 @njit(cache=True)
 def _scan(text: np.ndarray, classes: np.ndarray, starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> int:
     """Write one text's tokens as characters (`starts`, `ends`) and bytes (`spans`), and return their number."""
-    at = count = surplus = 0  # surplus: bytes so far beyond one a character
+    at = count = surplus = np.int64(0)  # surplus: bytes so far beyond one a character
     while at < len(text):
         code, width = _decode(text, at)
         kind = classes[code]
@@ -189,11 +189,13 @@ def _intern(
         tail, code = bounds[words], 0
         for i in range(length):  # Spelled at the vocabulary's end, where it stays only if it is new.
             byte = text[first + i]
-            spellings[tail + i] = folded = byte + 32 * (65 <= byte <= 90)
+            folded = byte + 32 if byte >= 65 and byte <= 90 else np.int64(byte)
+            spellings[tail + i] = folded
             code = (code ^ folded) * 0x2545F4914F6CDD1D
         code ^= code >> 32
         slot = code & len(table) - 1
-        while (word := table[slot]) >= 0:
+        while table[slot] >= 0:
+            word = table[slot]
             if hashes[word] == code and bounds[word + 1] - bounds[word] == length + 1:
                 differs = 0
                 for i in range(length):
@@ -201,12 +203,12 @@ def _intern(
                 if not differs:
                     break
             slot = slot + 1 & len(table) - 1
-        if word < 0:
-            table[slot] = word = words
-            hashes[word], spellings[tail + length] = code, _NEWLINE
+        if table[slot] < 0:
+            table[slot] = words
+            hashes[words], spellings[tail + length] = code, _NEWLINE
             words += 1
             bounds[words] = tail + length + 1
-        ids[token] = word
+        ids[token] = table[slot]
     return words
 
 
@@ -216,11 +218,11 @@ def _tokenize(data: np.ndarray, edges: np.ndarray, classes: np.ndarray) -> tuple
     ids, starts, ends = np.empty(guess, np.int32), np.empty(guess, np.int32), np.empty(guess, np.int32)
     offsets, spans = np.zeros(len(edges), np.int64), np.empty(0, np.int64)
     hashes, bounds, spellings = np.empty(0, np.int64), np.zeros(1, np.int64), np.empty(0, np.uint8)
-    table, total, words = _table(hashes, 0), 0, np.int64(0)
+    table, total, words = np.empty(0, np.int32), np.int64(0), np.int64(0)
     for i in range(len(edges) - 1):
         text = data[edges[i] : edges[i + 1]]
         starts, ends = _room(starts, total, total + len(text)), _room(ends, total, total + len(text))
-        spans = _room(spans, 0, 2 * len(text))
+        spans = _room(spans, np.int64(0), 2 * len(text))
         count = _scan(text, classes, starts[total:], ends[total:], spans)
         ids = _room(ids, total, total + count)
         hashes, bounds = _room(hashes, words, words + count), _room(bounds, words + 1, words + count + 1)
