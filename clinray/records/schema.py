@@ -4,6 +4,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 TIME = pa.timestamp("us")
+SECOND = 1_000_000
+HOUR = 3600 * SECOND
+END_OF_DAY = 24 * HOUR - SECOND
 
 NOTES = pa.schema(
     {
@@ -49,6 +52,7 @@ MATCHES = pa.schema(
 )
 
 SUMMARY = "Discharge summary"
+SUMMARY_LIKE = r"(?i)discharge[\s_-]*summar"  # also matches "Discharge Summary Addendum"
 UNCATEGORISED = "Note"
 
 
@@ -58,10 +62,22 @@ def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedA
     >>> is_summary(pa.array(["DISCHARGE_SUMMARY ", "Nursing", None])).to_pylist()
     [True, False, False]
     """
-    return pc.fill_null(pc.match_substring_regex(categories, r"^\s*discharge[\s_-]*summary\s*$", ignore_case=True), False)
+    return pc.fill_null(
+        pc.match_substring_regex(categories, r"^\s*discharge[\s_-]*summary\s*$", ignore_case=True), False
+    )
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """`table` with exactly the schema's columns, those that it lacks being null."""
     columns = [table[f.name] if f.name in table.column_names else pa.nulls(len(table), f.type) for f in schema]
     return pa.table(columns, names=schema.names).cast(schema)
+
+
+def end_of_day(midnights: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Something dated but not timed can be read from the last second of that day."""
+    return pc.add(midnights, pa.scalar(END_OF_DAY, pa.duration("us")))
+
+
+def midnight_as_date(times: pa.ChunkedArray) -> pa.ChunkedArray:
+    """For sources that store an unknown time of day as midnight."""
+    return pc.if_else(pc.equal(times, pc.floor_temporal(times, unit="day")), end_of_day(times), times)

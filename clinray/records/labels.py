@@ -1,0 +1,72 @@
+"""The user's own question: labels and prediction times, attached to the stays of any source."""
+
+from collections import defaultdict
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records import values
+from clinray.records.listfiles import find_list_files, read_list_files
+from clinray.records.source import Source
+from clinray.records.storage import Location
+from clinray.records.tables import look_up, refuse_repeats
+
+# What a row is about, most specific first, with the names that MIMIC, eICU, OMOP and MEDS use.
+_KEYS = {
+    "stay_id": ["stay_id", "icustay_id", "patientunitstayid"],
+    "admission_id": ["admission_id", "hadm_id", "visit_occurrence_id"],
+    "patient_id": ["patient_id", "subject_id", "person_id"],
+}
+_LABELS = ["label", "boolean_value", "categorical_value", "integer_value"]
+
+
+def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int]:
+    """A stay for each row of labels, and the number of rows that name nothing in the source."""
+    if list_files := find_list_files(where):
+        source.files += list_files.values()
+        known = source.stays()
+        key, labels = "stay_id", read_list_files(list_files, known, source.reader)
+    else:
+        source.files.append(where)
+        key, labels = _read(source, where)
+        known = source.stays() if key == "stay_id" else source.admissions()
+    ids = _admissions_at(labels, known, where) if key == "patient_id" else labels[key]
+    found = pc.is_in(ids, known["stay_id"].combine_chunks())
+    labels, stays = labels.filter(found), look_up(ids.filter(found), known, "stay_id")
+    if not len(stays):
+        raise InputError(f"no {key} of {where.name} is in the data; check that both write their ids alike")
+    columns = dict(zip(stays.column_names, stays.columns, strict=True))
+    for name in ("label", "prediction_time", "split"):
+        if name == "label" or (name in labels.column_names and labels[name].null_count < len(labels)):
+            columns[name] = labels[name]
+    if len(stays["stay_id"].unique()) < len(stays):
+        when = pc.strftime(columns["prediction_time"].cast(pa.timestamp("s"), safe=False)).fill_null("")
+        columns["stay_id"] = pc.binary_join_element_wise(stays["stay_id"], when, "@")
+        refuse_repeats(columns["stay_id"], f"{key} and prediction_time", where.name)
+    return pa.table(columns), len(found) - len(stays)
+
+
+def _read(source: Source, where: Location) -> tuple[str, pa.Table]:
+    columns = {name: values.ids for names in _KEYS.values() for name in names} | dict.fromkeys(_LABELS, values.strings)
+    table = source.reader.open(where, {}, columns | {"prediction_time": source.reader.time, "split": values.splits})
+    keys = [(key, name) for key, names in _KEYS.items() for name in names if table.has(name)]
+    if not keys or not any(map(table.has, _LABELS)):
+        raise InputError(f"{where.name} needs a label column, and one of {', '.join(_KEYS)}; map yours with --column")
+    (key, name), rows = keys[0], table.read()
+    label = values.labels(pc.coalesce(*(rows[column] for column in _LABELS)).combine_chunks())
+    return key, pa.table({key: rows[name], "label": label, **{c: rows[c] for c in ("prediction_time", "split")}})
+
+
+def _admissions_at(labels: pa.Table, admissions: pa.Table, where: Location) -> pa.Array:
+    """For each patient and prediction time, the last admission to have begun by then."""
+    began = defaultdict(list)
+    for row in admissions.select(["patient_id", "start", "stay_id"]).to_pylist():
+        began[row["patient_id"]].append((row["start"] or datetime.min, row["stay_id"]))
+    ids = []
+    for patient, time in zip(labels["patient_id"].to_pylist(), labels["prediction_time"].to_pylist(), strict=True):
+        if time is None and len(began[patient]) > 1:
+            raise InputError(f"{where.name} labels a patient who has several admissions; add their admission_id")
+        ids.append(max((a for a in began[patient] if time is None or a[0] <= time), default=(None, None))[1])
+    return pa.array(ids, pa.string())

@@ -1,0 +1,162 @@
+"""A file or folder on any pyarrow file system: a local disk, S3, GCS or HDFS."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.fs as pafs
+import pyarrow.parquet as pq
+import xxhash
+
+from clinray.errors import InputError
+
+
+def without_password(text: str) -> str:
+    """Text that is safe to show or log, though it may be a URI.
+
+    >>> without_password("s3://key:secret@bucket/notes")
+    's3://bucket/notes'
+    """
+    return re.sub(r"://[^/@]*@", "://", text)
+
+
+@dataclass(frozen=True)
+class Location:
+    """What is written through a location is readable only by its owner, and appears whole or not at all."""
+
+    filesystem: pafs.FileSystem
+    path: str
+    scheme: str = ""
+
+    @classmethod
+    def of(cls, where: str | os.PathLike[str]) -> "Location":
+        text = os.fspath(where)
+        if "://" not in text:
+            return cls(pafs.LocalFileSystem(), Path(text).expanduser().resolve().as_posix())
+        try:
+            filesystem, path = pafs.FileSystem.from_uri(text)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(without_password(f"cannot open {text}: {error}")) from None
+        local = isinstance(filesystem, pafs.LocalFileSystem)
+        return cls(filesystem, path.rstrip("/"), "" if local else text.partition("://")[0] + "://")
+
+    def __str__(self) -> str:
+        return self.scheme + self.path
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self.filesystem, f"{self.path}/{name}", self.scheme)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent(self) -> "Location":
+        return Location(self.filesystem, self.path.rpartition("/")[0], self.scheme)
+
+    @property
+    def is_local(self) -> bool:
+        return not self.scheme
+
+    def exists(self) -> bool:
+        return self.filesystem.get_file_info(self.path).type != pafs.FileType.NotFound
+
+    def is_folder(self) -> bool:
+        return self.filesystem.get_file_info(self.path).type == pafs.FileType.Directory
+
+    def size(self) -> int:
+        return self.filesystem.get_file_info(self.path).size
+
+    def children(self) -> list["Location"]:
+        """What lies directly in this folder, by name; nothing if it is not a folder."""
+        found = self.filesystem.get_file_info(pafs.FileSelector(self.path)) if self.is_folder() else []
+        return [self / name for name in sorted(info.base_name for info in found)]
+
+    def files(self) -> list["Location"]:
+        """Every file under this folder, or this file itself."""
+        return [file for child in self.children() for file in child.files()] if self.is_folder() else [self]
+
+    def open(self, compression: str | None = "detect") -> pa.NativeFile:
+        return self.filesystem.open_input_stream(self.path, compression=compression)
+
+    def open_seekable(self) -> pa.NativeFile:
+        return self.filesystem.open_input_file(self.path)
+
+    def read_bytes(self) -> bytes:
+        with self.open(None) as stream:
+            return stream.read()
+
+    def read_json(self) -> Any:
+        return json.loads(self.read_bytes())
+
+    def read_table(self) -> pa.Table:
+        with self.open_seekable() as stream:
+            return pq.ParquetFile(stream).read()
+
+    def digest(self) -> str:
+        """A hash of the content. Sizes and dates would miss an edit that keeps them."""
+        digest = xxhash.xxh3_128()
+        for file in self.files():
+            with file.open(None) as stream:
+                while block := stream.read_buffer(1 << 22):
+                    digest.update(block)
+        return digest.hexdigest()
+
+    def make_folder(self) -> None:
+        if self.is_local:
+            Path(self.path).mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @contextmanager
+    def writer(self) -> Iterator[pa.NativeFile]:
+        self.parent.make_folder()
+        draft = self.parent / f".{self.name}.{secrets.token_hex(4)}"
+        if self.is_local:
+            Path(draft.path).touch(mode=0o600)
+        try:
+            with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
+                yield stream
+        except BaseException:
+            draft.remove()
+            raise
+        draft.move(self)
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.writer() as stream:
+            stream.write(content)
+
+    def write_json(self, value: Any) -> None:
+        self.write_bytes(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+
+    def write_table(self, table: pa.Table) -> None:
+        with self.writer() as stream:
+            pq.write_table(table, stream)
+
+    def _counterparts(self, target: "Location") -> Iterator[tuple["Location", "Location"]]:
+        for file in self.files():
+            yield file, Location(target.filesystem, target.path + file.path.removeprefix(self.path), target.scheme)
+
+    def copy(self, target: "Location") -> None:
+        """Copy this file or folder, to any file system."""
+        for file, copy in self._counterparts(target):
+            with file.open(None) as stream, copy.writer() as written:
+                written.upload(stream)
+
+    def move(self, target: "Location") -> None:
+        """Move this file or folder within its file system; file by file, since object stores have no folders."""
+        for file, moved in self._counterparts(target):
+            moved.parent.make_folder()
+            self.filesystem.move(file.path, moved.path)
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            if self.is_folder():
+                self.filesystem.delete_dir(self.path)
+            else:
+                self.filesystem.delete_file(self.path)

@@ -1,0 +1,118 @@
+"""Times as hospitals write them, read onto one clock without a guess."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.records.schema import END_OF_DAY, SECOND, TIME
+
+_PARTS = (
+    r"(?i)^(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|(?P<east>[+-]\d\d):?(?P<east_minutes>\d\d)?)?)?$"
+)
+_PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
+_ORDERED_DAYS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+
+
+class BadValue(Exception):
+    """A value that cannot be read. The reader of the file adds its name, the column and the rows read before."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        self.index, self.problem = index, problem
+
+
+def refuse_any(wrong: np.ndarray | pa.Array, problem: str) -> None:
+    if len(rows := np.flatnonzero(wrong)):
+        raise BadValue(int(rows[0]), problem)
+
+
+def _day(text: str, order: str) -> date | None:
+    text = re.sub(r"[-/., ]+", " ", text).strip()
+    if re.fullmatch(r"[12]\d{7}", text):
+        text = f"{text[:4]} {text[4:6]} {text[6:]}"
+    for spelling in _PLAIN_DAYS + _ORDERED_DAYS[order]:
+        with suppress(ValueError):
+            return datetime.strptime(text, spelling).date()
+    return None
+
+
+@dataclass
+class Clock:
+    """Reads all the times of one source, and remembers what they have settled, so that its tables agree.
+
+    Times with a zone become UTC. Times without one stay as they are, unless `timezone` says where they belong.
+
+    >>> Clock().read(pa.array(["25/03/2024 1:30 PM", "01/04/2024"]), day_ends=True).cast(pa.string()).to_pylist()
+    ['2024-03-25 13:30:00.000000', '2024-04-01 23:59:59.000000']
+    """
+
+    date_order: str | None = None
+    timezone: str | None = None
+    zoned: bool | None = None
+
+    def read(self, values: pa.Array, *, day_ends: bool = False) -> pa.Array:
+        """A date without a time is the start of that day, or with `day_ends` its last second."""
+        if values.null_count == len(values):
+            return pa.nulls(len(values), TIME)
+        if pa.types.is_timestamp(values.type):
+            times, zoned, whole_days = values.cast(TIME, safe=False), np.bool_(values.type.tz is not None), np.False_
+        else:
+            times, zoned, whole_days = self._parse(values.cast(pa.string()))
+        if day_ends:
+            times = pc.add(times, pa.array(np.broadcast_to(whole_days * END_OF_DAY, len(times)), pa.duration("us")))
+        zoned = np.broadcast_to(zoned, len(times))
+        if self.timezone:
+            placed = pc.assume_timezone(times, self.timezone, ambiguous="latest", nonexistent="latest")
+            return pc.if_else(zoned, times, placed.cast(TIME))
+        given = np.asarray(times.is_valid())
+        if self.zoned is None:
+            self.zoned = bool(zoned[given][0])
+        refuse_any(given & (zoned != self.zoned), "only some times name their zone; give the others' with --timezone")
+        return times
+
+    def _parse(self, texts: pa.Array) -> tuple[pa.Array, np.ndarray | np.bool_, np.ndarray]:
+        """The times, whether each names a zone, and whether each is only a date."""
+        with suppress(pa.ArrowInvalid):  # ISO 8601 without zones, which Arrow reads fifty times faster
+            return texts.cast(TIME), np.False_, np.asarray(pc.binary_length(texts).fill_null(0)) == 10
+        parts = pc.extract_regex(texts, _PARTS)
+
+        def part(name: str) -> pa.Array:
+            return pc.struct_field(parts, name).fill_null("")
+
+        def has(name: str, pattern: str = ".") -> np.ndarray:
+            return np.asarray(pc.match_substring_regex(part(name), pattern, ignore_case=True))
+
+        def number(name: str) -> np.ndarray:
+            return np.asarray(pc.if_else(has(name), part(name), "0").cast(pa.float64()))
+
+        given, days = np.asarray(texts.is_valid()), self._days(part("day"))
+        hour = number("hour")
+        unreadable = np.asarray(days.is_null()) | (hour > np.where(has("half"), 12, 23))
+        refuse_any(given & unreadable, "not a readable time; write it like 2024-03-31 14:05")
+        hour = np.where(has("half"), hour % 12 + 12 * has("half", "P"), hour)
+        east = number("east") * 60 + number("east_minutes") * np.where(has("east", "-"), -1, 1)
+        seconds = (hour * 60 + number("minute") - east) * 60 + number("second")
+        times = pc.add(days.cast(TIME), pa.array(np.rint(seconds * SECOND).astype(np.int64), pa.duration("us")))
+        return times, has("zone"), given & ~has("hour")
+
+    def _days(self, texts: pa.Array) -> pa.Array:
+        coded = texts.dictionary_encode()
+        readings = {
+            order: pa.array([_day(text, order) for text in coded.dictionary.to_pylist()], pa.date32()).take(
+                coded.indices
+            )
+            for order in ([self.date_order] if self.date_order else _ORDERED_DAYS)
+        }
+        best, *others = sorted(readings, key=lambda order: readings[order].null_count)
+        for other in others:
+            if readings[other].null_count > readings[best].null_count:
+                self.date_order = best
+            else:
+                differ = pc.not_equal(readings[best], readings[other]).fill_null(False)
+                refuse_any(differ, "the day or the month could come first; add --date-order day-first or month-first")
+        return readings[best]
