@@ -1,0 +1,99 @@
+"""python benchmarks/train_step.py [--threads N]
+
+Times one whole training step of TM-HGNN (forward, backward and Adam, on 32 stays) against the same network as three
+PyG GCNConv layers. Our time includes assembling each batch; PyG's batches are built beforehand. The two take turns on
+the same batches, and the medians are compared. The last line is the ratio at MIMIC-III's stay size.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import torch
+
+from clinray.risk.corpus import offsets_of
+from clinray.risk.features import Features
+from clinray.risk.fit import Trainer
+from clinray.risk.hypergraph import Hypergraphs, distinct_words
+from clinray.risk.models.tm_hgnn import TmHgnn
+from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
+from clinray.risk.settings import TmHgnnSettings
+
+VOCABULARY, CATEGORIES, BATCHES = 30_000, 6, 3
+SIZES = {"small": (4, 30, 15), "MIMIC": (13.3, 104, 10), "10 x MIMIC": (133, 104, 1)}  # notes, words a note, rounds
+
+
+def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSettings) -> Hypergraphs:
+    """Stays with Zipf words and the relative spreads of the paper's Table 1."""
+    random = np.random.default_rng(0)
+
+    def lengths(mean: float, spread: float, count: int) -> np.ndarray:
+        drawn = random.gamma(spread**-2, size=count)
+        return offsets_of(np.maximum(np.round(drawn * mean / drawn.mean()), 1).astype(np.int64))
+
+    stay_offsets = lengths(notes_per_stay, 7.84 / 13.29, BATCHES * settings.batch_size)
+    notes = stay_offsets[-1]
+    note_offsets = lengths(words_per_note, 66.82 / 104.25, notes)
+    zipf = 1 / np.arange(1 + settings.skip_commonest, 1 + settings.skip_commonest + VOCABULARY)
+    tokens = random.choice(VOCABULARY, note_offsets[-1], p=zipf / zipf.sum()).astype(np.int32)
+    words, offsets = distinct_words(
+        tokens, note_offsets, np.arange(VOCABULARY, dtype=np.int32), settings.words_per_note
+    )
+    hours = random.uniform(0, 48, notes).astype(np.float32)
+    return Hypergraphs(words, offsets, stay_offsets, random.integers(CATEGORIES, size=notes), hours)
+
+
+def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple[float, float]:
+    """The median seconds of our step and of PyG's."""
+    vectors = np.random.default_rng(0).standard_normal((VOCABULARY, settings.vector_size), np.float32)
+    features = Features([*map(str, range(VOCABULARY))], [*map(str, range(CATEGORIES))], {"vectors": vectors})
+    network = TmHgnn(settings, features, classes=2)
+    network.initialise(0)
+    peer, trainer = PygTmHgnn(network), Trainer(network, seed=0)
+    optimiser = torch.optim.Adam(peer.parameters(), settings.learning_rate)
+    inputs, targets = (graphs, torch.from_numpy(graphs.words)), torch.arange(BATCHES * settings.batch_size) % 2
+    batches = np.arange(len(targets)).reshape(BATCHES, -1)
+    expanded = [peer.expand(graphs, rows) for rows in batches]
+    with torch.no_grad():
+        torch.testing.assert_close(network.evaluate(inputs, batches.shape[1])[:, 1:], peer.eval()(expanded[0]))
+    peer.train()
+
+    def ours(batch: int) -> None:
+        with network.running():
+            trainer.step(inputs, targets, batches[batch], batch)
+
+    def theirs(batch: int) -> None:
+        optimiser.zero_grad()
+        logits = peer(expanded[batch])[:, 0]
+        torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batches[batch]].float()).backward()
+        optimiser.step()
+
+    seconds = {ours: [], theirs: []}
+    for step in seconds:
+        step(0)  # compiles, and warms the allocator
+    for _ in range(rounds):
+        for step, times in seconds.items():
+            for batch in range(BATCHES):
+                start = time.perf_counter()
+                step(batch)
+                times.append(time.perf_counter() - start)
+    return float(np.median(seconds[ours])), float(np.median(seconds[theirs]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--threads", type=int, default=1, help="for both sides (default: %(default)s)")
+    torch.set_num_threads(parser.parse_args().threads)
+    settings, ratios = TmHgnnSettings(), {}
+    print(f"{'stay size':<12}{'nodes a batch':>14}{'bytes a stay':>14}{'PyG ms':>10}{'ours ms':>10}{'ratio':>8}")
+    for name, (notes, words, rounds) in SIZES.items():
+        graphs = hypergraphs(notes, words, settings)
+        ours, theirs = compare(graphs, rounds, settings)
+        ratios[name] = theirs / ours
+        shape = f"{len(graphs.words) // BATCHES:>14,}{graphs.nbytes // (BATCHES * settings.batch_size):>14,}"
+        print(f"{name:<12}{shape}{theirs * 1e3:>10.1f}{ours * 1e3:>10.1f}{ratios[name]:>8.1f}", flush=True)
+    print(f"{ratios['MIMIC']:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""A batch's word nodes, in two forms with one interface. `loops` states what both compute."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding, embedding_bag
+
+from clinray.risk.hypergraph import Batch
+from clinray.risk.kernels import loops
+
+_PART = 2048  # rows that a thread takes at a time; fixed, so that sums don't depend on the number of threads
+
+
+class PlainWordNodes:
+    """Plain torch, for a GPU: the words stay on the device, and a step is a few large kernels."""
+
+    def __init__(self, words: Tensor, batch: Batch, table: Tensor) -> None:
+        nodes = int(batch.offsets[-1])
+        layout = np.stack([batch.sizes, batch.offsets[:-1], batch.starts - batch.offsets[:-1]])
+        sizes, self.offsets, shifts = torch.from_numpy(layout).to(words.device)
+        self.notes = torch.repeat_interleave(sizes, output_size=nodes)  # int64[W]
+        self.nodes = torch.arange(nodes, device=words.device)
+        self.words, self.table = words[self.nodes + shifts[self.notes]].long(), table
+        self.input_sums = embedding_bag(self.words, table, self.offsets, mode="sum")  # [N, D]
+
+    def states(self, weights: Sequence[Tensor], contexts: Tensor) -> list[Tensor]:
+        """Every node's state after each layer, [W, H]."""
+        states = [(embedding(self.words, self.table @ weights[0]) + embedding(self.notes, contexts[0])).relu()]
+        if len(weights) == 2:
+            states.append(torch.addmm(embedding(self.notes, contexts[1]), states[0], weights[1]).relu())
+        return states
+
+    def sums(self, weights: Sequence[Tensor], contexts: Tensor) -> Tensor:
+        """Each note's sum of its nodes' states, [layers, N, H], from weights [D, H] and, for two layers, [H, H]."""
+        states = self.states(weights, contexts)
+        return torch.stack([embedding_bag(self.nodes, state, self.offsets, mode="sum") for state in states])
+
+
+class FusedWordNodes:
+    """Compiled loops, for a CPU. The results are the same to the bit with any number of threads."""
+
+    def __init__(self, words: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
+        self.table, self.threads = table.numpy(), threads
+        self.distinct, self.places, self.notes, sums = loops.gather(
+            words.numpy(), batch.starts, batch.offsets, self.table
+        )
+        self.input_sums = torch.from_numpy(sums)
+        # Parts hold whole notes, so no two threads add to the same row.
+        bounds = batch.offsets[np.searchsorted(batch.offsets, np.arange(0, batch.offsets[-1], _PART))]
+        self.node_parts = [slice(*pair) for pair in pairwise([*bounds, batch.offsets[-1]])]
+        self.word_parts = [slice(start, start + _PART) for start in range(0, len(self.distinct), _PART)]
+
+    def sums(self, weights: Sequence[Tensor], contexts: Tensor) -> Tensor:
+        return _Sums.apply(self, contexts, *weights)
+
+    def forward(self, contexts: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
+        self.contexts, self.weights, sums = contexts, weights, np.zeros_like(contexts)
+        self.projected = np.empty((len(self.distinct), contexts.shape[2]), np.float32)
+        self.active = np.empty((len(self.places), contexts.shape[2]), np.uint8)
+
+        def project(part: slice) -> None:
+            loops.project(self.table, self.distinct[part], weights[0], self.projected[part])
+
+        def run(part: slice) -> None:
+            loops.forward(*self._nodes(part), self.projected, weights[-1], contexts, sums)
+
+        self._map(project, self.word_parts)
+        self._map(run, self.node_parts)
+        return sums
+
+    def backward(self, d_sums: np.ndarray) -> list[np.ndarray]:
+        """The gradients of the contexts and of each weight."""
+        d_contexts, d_projected = np.zeros_like(self.contexts), np.zeros_like(self.projected)
+        targets, d_targets = self.places, d_projected
+        if self.threads > 1:  # Threads share words, so each node gets a row, and the rows are added up in order.
+            targets, d_targets = np.arange(len(targets), dtype=np.uint32), np.zeros(self.active.shape, np.float32)
+        shared = self.projected, self.weights[-1].T.copy(), self.contexts, d_sums, d_contexts, d_targets
+        seconds = self._map(lambda part: loops.backward(*self._nodes(part), targets[part], *shared), self.node_parts)
+        if self.threads > 1:
+            loops.scatter(d_targets, self.places, d_projected)
+        firsts = self._map(
+            lambda part: loops.project_backward(self.table, self.distinct[part], d_projected[part]), self.word_parts
+        )
+        pairs = zip([firsts, seconds], self.weights, strict=False)
+        return [d_contexts, *(sum(parts, np.zeros_like(weight)) for parts, weight in pairs)]
+
+    def _nodes(self, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.places[part], self.notes[part], self.active[part]
+
+    def _map(self, work: Callable[[slice], Any], parts: list[slice]) -> list[Any]:
+        return list((_pool(self.threads).map if min(self.threads, len(parts)) > 1 else map)(work, parts))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+class _Sums(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, nodes: FusedWordNodes, *tensors: Tensor) -> Tensor:
+        ctx.nodes = nodes
+        contexts, *weights = (tensor.detach().contiguous().numpy() for tensor in tensors)
+        return torch.from_numpy(nodes.forward(contexts, weights))
+
+    @staticmethod
+    def backward(ctx: Any, *d_sums: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *map(torch.from_numpy, ctx.nodes.backward(d_sums[0].contiguous().numpy()))

@@ -1,0 +1,140 @@
+"""A trained model: it scores stays, and is saved as safetensors plus JSON."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import safetensors.numpy
+from safetensors import SafetensorError
+from scipy.special import softmax
+
+from clinray.errors import InputError
+from clinray.risk.corpus import Corpus
+from clinray.risk.features import Features
+from clinray.risk.scorer import Scorer
+from clinray.risk.settings import MODELS
+from clinray.settings import Settings
+
+FORMAT, VERSION = "clinray-model", 1
+DESCRIPTION, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "model.safetensors"
+
+
+@dataclass
+class Model:
+    name: str
+    classes: list[Any]  # label values; with two, the last is the positive one
+    scorer: Scorer = field(repr=False)
+    threshold: float  # with two classes, the probability from which a stay is called positive
+    about: dict[str, Any] = field(default_factory=dict)  # any JSON: the task, the window and so on
+
+    @property
+    def settings(self) -> Settings:
+        return self.scorer.settings
+
+    @property
+    def categories(self) -> list[str]:
+        """The note categories seen in training, commonest first."""
+        return self.scorer.features.categories
+
+    def probabilities(self, corpus: Corpus) -> np.ndarray:
+        """float64[S, classes]. A stay's row depends on that stay alone."""
+        if not len(corpus):
+            return np.empty((0, len(self.classes)))
+        return softmax(self.scorer.logits(corpus).astype(np.float64), axis=1)
+
+    def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0) -> pa.Table:
+        """The rows of predictions.parquet for these stays."""
+        probabilities, classes, stays = self.probabilities(corpus), pa.array(self.classes), corpus.stays
+        if len(classes) == 2:
+            chosen = (probabilities[:, 1] >= self.threshold).astype(np.int64)
+            scores = {"probability": pa.array(probabilities[:, 1])}
+        else:
+            chosen = probabilities.argmax(axis=1)
+            rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(classes))
+            scores = {"probabilities": rows.cast(pa.list_(pa.float64()))}
+        columns = {
+            "stay_id": stays["stay_id"],
+            "patient_id": stays["patient_id"],
+            "model": pa.repeat(self.name, len(stays)),
+            "seed": pa.repeat(seed, len(stays)),
+            "fold": pa.repeat(fold, len(stays)),
+            "label": stays["label"] if "label" in stays.column_names else pa.nulls(len(stays), classes.type),
+            "predicted": classes.take(chosen),
+        }
+        return pa.table(columns | scores)
+
+    def unknown_word_share(self, corpus: Corpus) -> float:
+        """The share of these notes' tokens that are not in the vocabulary."""
+        unknown = self.scorer.features.lookup(corpus) < 0
+        return float(corpus.word_counts()[unknown].sum() / max(len(corpus.tokens), 1))
+
+    def unknown_categories(self, corpus: Corpus) -> dict[str, int]:
+        """The number of notes in each category that training did not see, ignoring case and spacing."""
+        unknown = self.scorer.features.note_categories(corpus) == len(self.categories)
+        return dict(Counter(corpus.notes["category"].filter(unknown).to_pylist()).most_common())
+
+    def capped_words(self, corpus: Corpus) -> dict[str, int]:
+        """How many words each of the model's caps keeps it from reading, for the cohort flow."""
+        return self.scorer.capped_words(corpus)
+
+    def save(self, folder: Path) -> None:
+        features = self.scorer.features
+        groups = {"features": features.arrays, "weights": self.scorer.weights()}
+        arrays = {f"{group}/{k}": np.asarray(v, order="C") for group in groups for k, v in groups[group].items()}
+        files = {VOCABULARY: json.dumps(features.words).encode(), WEIGHTS: safetensors.numpy.save(arrays)}
+        description = {
+            "format": FORMAT,
+            "version": VERSION,
+            "name": self.name,
+            "classes": self.classes,
+            "threshold": self.threshold,
+            "categories": self.categories,
+            "settings": self.settings.model_dump(mode="json"),
+            "about": self.about,
+            "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+        }
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name, content in (files | {DESCRIPTION: json.dumps(description, indent=2).encode()}).items():
+            (folder / name).touch(mode=0o600)  # The vocabulary comes from patients' notes.
+            (folder / name).write_bytes(content)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        description = _describe(folder)
+        try:
+            files = {name: (folder / name).read_bytes() for name in (VOCABULARY, WEIGHTS)}
+            if {name: hashlib.sha256(content).hexdigest() for name, content in files.items()} != description["sha256"]:
+                raise ValueError("checksum")
+            groups: dict[str, dict[str, np.ndarray]] = {"features": {}, "weights": {}}
+            for key, array in safetensors.numpy.load(files[WEIGHTS]).items():
+                group, name = key.split("/", 1)
+                groups[group][name] = array
+            entry, classes = MODELS[description["name"]], list(description["classes"])
+            features = Features(json.loads(files[VOCABULARY]), description["categories"], groups["features"])
+            scorer = entry.load()(entry.settings.model_validate(description["settings"]), features, len(classes))
+            scorer.restore(groups["weights"])
+            return cls(description["name"], classes, scorer, float(description["threshold"]), description["about"])
+        except InputError:
+            raise
+        except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError):
+            raise InputError(f"the model in {folder} is damaged or incomplete; copy or train it again") from None
+
+
+def _describe(folder: Path) -> dict[str, Any]:
+    """The folder's model.json, if it is one that this version can read."""
+    try:
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+    except OSError:
+        raise InputError(f"{folder} has no {DESCRIPTION}; give the model folder that train wrote") from None
+    except ValueError:
+        raise InputError(f"{folder / DESCRIPTION} is damaged; copy or train the model again") from None
+    if not isinstance(description, dict) or description.get("format") != FORMAT:
+        raise InputError(f"{folder} is not a clinray model; give the model folder that train wrote")
+    if description.get("version") != VERSION or str(description.get("name")) not in MODELS:
+        raise InputError(f"the model in {folder} was saved by a newer clinray; upgrade clinray, or train it again")
+    return description

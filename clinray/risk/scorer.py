@@ -1,0 +1,64 @@
+"""What every model implements. `Model` wraps one for users, and `training` fits one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clinray.risk.corpus import Corpus
+from clinray.risk.features import Features
+
+# Called after each epoch with its scores, and a function that serialises the whole state of the fit.
+OnEpoch = Callable[[dict[str, float], Callable[[], bytes]], None]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One fit's stays and circumstances."""
+
+    train: Corpus
+    val: Corpus
+    train_targets: np.ndarray  # int64[train], positions in the classes
+    val_targets: np.ndarray  # int64[val]
+    seed: int
+    device: str = "cpu"
+    resume: bytes | None = None
+    on_epoch: OnEpoch | None = None
+
+
+class Scorer(ABC):
+    """Maps stays to one logit per class."""
+
+    # A name for what `fit_features` makes, and the settings that it reads. Models that agree on both share features.
+    feature_kind: ClassVar[str]
+    feature_settings: ClassVar[tuple[str, ...]]
+
+    def __init__(self, settings: Any, features: Features, classes: int) -> None:
+        self.settings, self.features, self.classes = settings, features, classes
+
+    @staticmethod
+    @abstractmethod
+    def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
+        """Fit whatever needs no labels."""
+
+    @abstractmethod
+    def learn(self, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
+        """Fit, and return logits and targets of stays held out from the fit, from which a threshold is chosen."""
+
+    @abstractmethod
+    def logits(self, corpus: Corpus) -> np.ndarray:
+        """float[S, classes]. A stay's row depends on that stay alone."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, np.ndarray]:
+        """Everything that `learn` set."""
+
+    @abstractmethod
+    def restore(self, weights: dict[str, np.ndarray]) -> None:
+        """The inverse of `weights`. Raises KeyError, ValueError or RuntimeError if they don't fit."""
+
+    def capped_words(self, corpus: Corpus) -> dict[str, int]:
+        """How many words each of the model's caps keeps it from reading."""
+        return {}

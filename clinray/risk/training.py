@@ -1,0 +1,57 @@
+"""Train any model by name: first its features, which folds and trials may share, then its weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from clinray.errors import InputError
+from clinray.risk.corpus import Corpus
+from clinray.risk.features import Features
+from clinray.risk.model import Model
+from clinray.risk.ranking import best_threshold
+from clinray.risk.scorer import Lesson, OnEpoch
+from clinray.risk.settings import MODELS
+from clinray.settings import Settings
+
+
+def fit_features(name: str, settings: Settings, train: Corpus, seed: int) -> Features:
+    """The vocabulary, word vectors, IDF or bins that the model needs, from the training stays alone."""
+    return MODELS[name].load().fit_features(settings, train, seed)
+
+
+def feature_key(name: str, settings: Settings) -> str:
+    """Equal for models and settings that get the same features from the same stays and seed."""
+    scorer = MODELS[name].load()
+    return " ".join([scorer.feature_kind, *(f"{key}={getattr(settings, key)}" for key in scorer.feature_settings)])
+
+
+def train_model(
+    name: str,
+    settings: Settings,
+    features: Features,
+    train: Corpus,
+    val: Corpus,
+    classes: Sequence[Any],
+    seed: int,
+    *,
+    device: str = "cpu",
+    resume: bytes | None = None,
+    on_epoch: OnEpoch | None = None,
+) -> Model:
+    """Fit on `train`, choosing the epoch, penalty and threshold on `val`.
+
+    With two classes, the last is the positive one. `resume` is a state that `on_epoch` serialised.
+    """
+    train_targets, val_targets = train.targets(classes), val.targets(classes)
+    if len(np.unique(train_targets)) < 2:
+        raise InputError("the training stays have fewer than two classes; give more stays, or check the labels")
+    if not len(val):
+        raise InputError("there are no validation stays; give more stays, or mark some as val in the split column")
+    if min(train_targets.min(), val_targets.min()) < 0:
+        raise ValueError("every training and validation stay needs a label that is one of the classes")
+    scorer = MODELS[name].load()(settings, features, len(classes))
+    logits, targets = scorer.learn(Lesson(train, val, train_targets, val_targets, seed, device, resume, on_epoch))
+    threshold = best_threshold(softmax(logits.astype(np.float64), axis=1)[:, -1], targets == len(classes) - 1)
+    return Model(name, list(classes), scorer, threshold)

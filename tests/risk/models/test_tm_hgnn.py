@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+
+from clinray.risk.corpus import Corpus
+from clinray.risk.kernels.product import add_product
+from clinray.risk.models.tm_hgnn import TmHgnn
+from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
+from clinray.risk.network import Dropout
+from clinray.risk.settings import MODELS
+
+VARIANTS = [name for name, entry in MODELS.items() if entry.scorer == "tm_hgnn.TmHgnn"]
+
+
+@pytest.fixture(scope="module")
+def corpus(ward, written):
+    """Enough nodes for several parts, and notes with no known word or category."""
+    usual, odd = ward(90, words=40), written([("Echo", "unheard"), "w1 w2"], ["unheard of"])
+    return usual, Corpus.concatenate([usual, odd])
+
+
+@pytest.fixture
+def network(corpus, small, request):
+    settings = small(getattr(request, "param", "tm-hgnn"), hidden=32)
+    network = TmHgnn(settings, TmHgnn.fit_features(settings, corpus[0], 0), classes=3)
+    network.initialise(0)
+    for layer in network.layers:
+        layer.bias.data.copy_(torch.linspace(-0.3, 0.3, 32))
+    return network
+
+
+@pytest.mark.parametrize("fused", [True, False])
+@pytest.mark.parametrize("network", VARIANTS, indirect=True)
+def test_outputs_and_gradients_equal_pygs(network, corpus, fused):
+    network.fused, oracle = fused, PygTmHgnn(network).eval()
+    inputs, rows = network.encode(corpus[1]), np.random.default_rng(0).permutation(len(corpus[1]))
+    ours, theirs = network(inputs, rows, Dropout()), oracle(oracle.expand(inputs[0], rows))
+    torch.testing.assert_close(ours, theirs, atol=2e-6, rtol=1e-5)
+    gradients = [
+        torch.autograd.grad(logits.sin().mean(), list(owner.parameters()), materialize_grads=True)
+        for logits, owner in [(ours, network), (theirs, oracle.network)]
+    ]
+    torch.testing.assert_close(*gradients, atol=2e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize("network", ["tm-hgnn", "tm-hgnn-no-initialisation"], indirect=True)
+def test_word_states_equal_pygs(network, corpus):
+    stay, oracle = corpus[0].take([3]), PygTmHgnn(network)
+    categories, states = network.word_states(stay)
+    expected = oracle.states(oracle.expand(network.encode(stay)[0], np.arange(1)))
+    for ours, theirs in zip(states.values(), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs[: len(categories)].detach(), atol=1e-5)
+
+
+def test_the_oracles_graph_is_the_papers(network, written):
+    graphs, _ = network.encode(written(["w1 w2 w1", ("ECG", "w1"), "w3"]))
+    nursing, ecg = (
+        (7, 8) if network.features.categories.index("Nursing") < network.features.categories.index("ECG") else (8, 7)
+    )
+    notes, taxonomy = {(0, 4), (1, 4), (2, 5), (3, 6)}, {(0, nursing), (1, nursing), (2, ecg), (3, nursing)}
+    layers = PygTmHgnn(network).expand(graphs, np.arange(1)).edges
+    for edges, expected in zip(layers, [notes | taxonomy, notes, taxonomy], strict=True):
+        assert set(map(tuple, edges.T.tolist())) == expected | {pair[::-1] for pair in expected}
+
+
+def test_gradients_are_the_same_to_the_bit_with_any_number_of_threads(network, corpus):
+    inputs, before, results = network.encode(corpus[1]), torch.get_num_threads(), []
+    assert len(inputs[1]) > 4096
+    for threads in (1, 3):
+        torch.set_num_threads(threads)
+        with network.running():
+            loss = network(inputs, np.arange(len(corpus[1])), Dropout()).sin().sum()
+            results.append(torch.autograd.grad(loss, list(network.parameters())))
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
+    torch.testing.assert_close(*results, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 5, 6, 17, 64])
+def test_the_block_product_equals_numpys(rows):
+    random = np.random.default_rng(rows)
+    left, right, out = (random.standard_normal(shape, np.float32) for shape in [(13, rows), (13, 48), (rows, 48)])
+    expected = out + left.T @ right
+    add_product(left.T, right, out)
+    np.testing.assert_allclose(out, expected, atol=1e-5)
