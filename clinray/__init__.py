@@ -1,0 +1,14 @@
+"""Outcome prediction and discharge-summary provenance from clinical notes."""
+
+from importlib import import_module
+from typing import Any
+
+__all__ = ["InputError", "load_model", "trace"]
+_HOMES = {"InputError": "errors", "load_model": "api.prediction", "trace": "api.tracing"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that the command line starts without the numerical libraries."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'clinray' has no attribute {name!r}")
+    return getattr(import_module(f"clinray.{_HOMES[name]}"), name)

@@ -62,6 +62,7 @@ class PlainTables(Source):
             "stays", {"stay_id": KEY}, _stay_columns(reader), rest=True
         )
         self.records_deaths = _records_deaths(self._stay_table)
+        self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         return part.blocks()
@@ -111,6 +112,7 @@ class SingleFile(Source):
 
     name = "a single file"
     records_deaths = False
+    has_users_labels = True
 
     @staticmethod
     def recognises(folder: Location) -> bool:

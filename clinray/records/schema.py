@@ -81,3 +81,7 @@ def end_of_day(midnights: pa.ChunkedArray) -> pa.ChunkedArray:
 def midnight_as_date(times: pa.ChunkedArray) -> pa.ChunkedArray:
     """For sources that store an unknown time of day as midnight."""
     return pc.if_else(pc.equal(times, pc.floor_temporal(times, unit="day")), end_of_day(times), times)
+
+
+def hours_between(start: pa.ChunkedArray | pa.Scalar, end: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.divide(pc.microseconds_between(start, end).cast(pa.float64(), safe=False), HOUR)

@@ -15,10 +15,21 @@ from clinray.records import values
 from clinray.records.reading import column_key
 from clinray.records.schema import MATCHES, NOTES, STAYS, SUMMARY, UNCATEGORISED, conform, is_summary
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Filled, Part, Reader, Table, find_table, look_up, refuse_repeats
+from clinray.records.tables import (
+    KEY,
+    NO_COLUMNS,
+    Columns,
+    Filled,
+    Part,
+    Reader,
+    Table,
+    find_table,
+    look_up,
+    refuse_repeats,
+)
 
 SYNTHETIC_MARKER = "synthetic.json"
-COHORT_FILE = "cohort.json"
+COHORT_FILE, COHORT_FORMAT = "cohort.json", 1
 
 
 class Source(ABC):
@@ -27,7 +38,8 @@ class Source(ABC):
     name: ClassVar[str]
     notes_come_in_pieces: ClassVar[bool] = False  # rows with one note_id are the lines of one note
     note_parts: list[Part]
-    records_deaths = True  # False if `label` may mean something else
+    records_deaths = True  # False if the data is not laid out for a study of mortality
+    has_users_labels = False  # otherwise `label` is death in hospital
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         self.folder, self.reader = folder, reader
@@ -108,7 +120,7 @@ class Source(ABC):
         self.files.append(file)
         try:
             cohort = file.read_json()
-            if cohort["format"] == 1:
+            if cohort["format"] == COHORT_FORMAT:
                 return cohort
         except (ValueError, KeyError, TypeError):
             pass
@@ -142,7 +154,7 @@ class Source(ABC):
     def _find(self, name: str) -> Location | None:
         return find_table(self.folder, name)
 
-    def _open(self, name: str, required: Columns, optional: Columns = {}, *, rest: bool = False) -> Table:
+    def _open(self, name: str, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
         where = self._find(name)
         if where is None:
             raise InputError(f"{self.folder} has no {name} table, which {self.name} data needs; add {name}.csv")

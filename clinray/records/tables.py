@@ -18,6 +18,7 @@ from clinray.records.times import BadValue, Clock, refuse_any
 
 Convert = Callable[[pa.Array], pa.Array]
 Columns = Mapping[str, Convert]
+NO_COLUMNS: Columns = {}
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Reader:
         """When something could first be read; a date alone is the end of that day."""
         return partial(self.time, day_ends=True)
 
-    def open(self, where: Location, required: Columns, optional: Columns = {}, *, rest: bool = False) -> Table:
+    def open(self, where: Location, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
         """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""
         if not where.exists():
             raise InputError(f"{where} does not exist; check the path")

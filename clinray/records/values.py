@@ -55,7 +55,7 @@ def ids(cells: pa.Array) -> pa.Array:
     return found
 
 
-def _number(cell: str) -> float | None:
+def number(cell: str) -> float | None:
     """eICU writes its oldest patients' age as `> 89`. A comma is a decimal mark unless it could group thousands."""
     found = re.fullmatch(r"(>?)\s*([+-]?\d*(?:\.\d*|,\d\d?)?(?:[eE][+-]?\d+)?)\+?", cell)
     with suppress(ValueError):
@@ -67,7 +67,7 @@ def numbers(cells: pa.Array) -> pa.Array:
     found = strings(cells)
     with suppress(pa.ArrowInvalid):
         return found.cast(pa.float64())
-    return _refuse_unread(found, map_distinct(found, _number, pa.float64()), "not a number")
+    return _refuse_unread(found, map_distinct(found, number, pa.float64()), "not a number")
 
 
 def integers(cells: pa.Array) -> pa.Array:

@@ -1,0 +1,135 @@
+"""A saved model, for scoring notes from Python."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records import values
+from clinray.records.schema import UNCATEGORISED
+from clinray.records.storage import Location
+from clinray.records.tables import Reader, look_up
+from clinray.records.times import BadValue
+from clinray.risk.cohort import with_column, with_windows
+from clinray.risk.corpus import Corpus
+from clinray.risk.model import DESCRIPTION, Model
+from clinray.risk.settings import MODELS
+from clinray.risk.tasks import Question
+from clinray.risk.window import Window
+
+
+def load_model(path: str | os.PathLike[str]) -> "Predictor":
+    """The model in the `model/` folder that `train` wrote, or in that run's own folder. `path` may be a URI."""
+    folder = Location.of(path)
+    if folder.is_folder() and not (folder / DESCRIPTION).exists() and (folder / "model").is_folder():
+        folder /= "model"
+    if folder.is_local or not folder.is_folder():
+        return Predictor(Model.load(Path(folder.path)))
+    with tempfile.TemporaryDirectory() as copy:
+        folder.copy(Location.of(copy))
+        return Predictor(Model.load(Path(copy)))
+
+
+@dataclass(frozen=True)
+class Predictor:
+    model: Model
+
+    @property
+    def question(self) -> Question:
+        return Question(*(self.model.about[name] for name in ("task", "window_hours", "protocol")))
+
+    def predict(self, notes: Any, stays: Any = None) -> pa.Table:
+        """A row for each stay, with the columns of predictions.parquet.
+
+        `notes` is the texts of one stay, or a `notes` table: Arrow, pandas or a list of dicts, of which only `text` is
+        required. `stays`, a table of the same kinds, gives each stay's `start` or `prediction_time`; notes after the
+        model's window are then left out, as in the job. Without it, each admission is a stay that began with its
+        first note, and all its notes are read. Discharge summaries are left out either way.
+        """
+        if MODELS[self.model.name].reads == "events":
+            raise InputError(f"{self.model.name} reads chart and lab events, not notes; use clinray predict")
+        corpus = self.corpus(notes, stays)
+        if list(self.model.unknown_categories(corpus)) != [UNCATEGORISED]:  # Bare texts have no category to map.
+            self.check_categories(corpus)
+        return self.model.predictions(corpus)
+
+    def corpus(self, notes: Any, stays: Any = None) -> Corpus:
+        """What the model reads of `notes`."""
+        reader, question = Reader(), self.question
+        notes = _notes(notes, reader)
+        if stays is None:
+            firsts = [("time", "min"), ("patient_id", "min")]
+            stays = notes.group_by("admission_id", use_threads=False).aggregate(firsts)
+            stays = stays.rename_columns(
+                {"admission_id": "stay_id", "time_min": "start", "patient_id_min": "patient_id"}
+            )
+            question = replace(question, task="label", window_hours="all")
+        columns = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
+        stays = _read(stays, "stays", "stay_id", columns | dict.fromkeys(["start", "prediction_time"], reader.time))
+        stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
+        stays = with_windows(stays, question)
+        window = Window(question, stays.drop_columns("patient_id"))
+        notes = notes.take(window.screen(notes, Counter())).sort_by(
+            [("admission_id", "ascending"), ("time", "ascending")]
+        )
+        visible = window.assign(notes, Counter(), timed=notes["time"].null_count < len(notes))
+        if unread := len(stays) - len(ids := visible["stay_id"].unique()):
+            raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
+        return Corpus.from_notes(look_up(ids, stays, "stay_id"), visible, MODELS[self.model.name].reads == "text")
+
+    def check_categories(self, corpus: Corpus) -> None:
+        unknown = self.model.unknown_categories(corpus)
+        if sum(unknown.values()) > len(corpus.notes) / 2:
+            raise InputError(
+                f"most notes are of categories that the model does not know ({', '.join(list(unknown)[:4])}); map them "
+                f"with --category OURS=THEIRS, where OURS is one of {', '.join(self.model.categories[:12])}"
+            )
+
+
+def _notes(notes: Any, reader: Reader) -> pa.Table:
+    if isinstance(notes, str | Mapping) and not isinstance(
+        notes.get("text") if isinstance(notes, Mapping) else "", list
+    ):
+        notes = [notes]
+    if isinstance(notes, list | tuple):
+        notes = [{"text": note} if isinstance(note, str) else note for note in notes]
+    columns = dict.fromkeys(["note_id", "admission_id", "patient_id"], values.ids)
+    notes = _read(
+        notes,
+        "notes",
+        "text",
+        columns | {"category": values.strings, "time": reader.readable_time, "text": values.texts},
+    )
+    defaults = {
+        "note_id": pa.array(np.arange(len(notes))).cast(pa.string()),
+        "admission_id": "stay",
+        "category": UNCATEGORISED,
+    }
+    for name, default in defaults.items():
+        notes = with_column(notes, name, pc.coalesce(notes[name], default))
+    return notes
+
+
+def _read(rows: Any, name: str, required: str, columns: Mapping[str, Any]) -> pa.Table:
+    if isinstance(rows, list | tuple):
+        rows = {key: [row.get(key) for row in rows] for key in columns if any(key in row for row in rows)}
+    table = rows if isinstance(rows, pa.Table) else pa.table(rows)
+    if required not in table.column_names or not len(table):
+        raise InputError(f"{name} needs at least one row, with a {required}")
+    read = {}
+    for key, convert in columns.items():
+        try:
+            read[key] = convert(
+                table[key].combine_chunks() if key in table.column_names else pa.nulls(len(table), pa.string())
+            )
+        except BadValue as bad:
+            raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}") from None
+    return pa.table(read)

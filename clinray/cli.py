@@ -1,0 +1,94 @@
+"""The `clinray` command: options in, one pipeline called, errors turned into one line."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from clinray.errors import InputError
+from clinray.options import JOBS
+from clinray.options.job import JobOptions, read_yaml
+from clinray.settings import Settings
+
+_PLACEHOLDERS = {"data": "PATH", "out": "DIR", "column": "OURS=THEIRS", "category": "OURS=THEIRS"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
+    """Values stay strings here: the options' class checks them, as it does those of a --config file."""
+    kinds = [kind for kind in (field.annotation, *get_args(field.annotation)) if get_origin(kind) is Literal]
+    choices = "|".join(get_args(kinds[0])) if kinds and len(get_args(kinds[0])) > 1 else None
+    has_default = not field.is_required() and field.default not in (None, [], {}) and field.default is not False
+    help_text = f"{field.description} (default: {field.default})" if has_default else str(field.description)
+    flag, how = f"--{name.replace('_', '-')}", {"metavar": choices or _PLACEHOLDERS.get(name, name.upper())}
+    if name == "settings":
+        flag, how = "--set", {"action": "append", "metavar": "NAME=VALUE"}
+    elif field.annotation is bool:
+        how = {"action": "store_true"}
+    elif get_origin(field.annotation) is list:
+        how["action"] = "append"
+    parser.add_argument(flag, dest=name, help=help_text.replace("%", "%%"), **how)  # type: ignore[arg-type]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="clinray", description="Predict outcomes from clinical notes, and trace discharge summaries.")
+    commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
+    for job, options in JOBS.items():
+        command = commands.add_parser(
+            job,
+            help=options.__doc__,
+            description=options.__doc__,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        fields = options.model_fields
+        reading = [name for name in fields if name in JobOptions.model_fields and name not in ("data", "out", "seed")]
+        group = command.add_argument_group("how to read the data")
+        for name, field in fields.items():
+            if field.description:
+                _add_option(group if name in reading else command, name, field)  # type: ignore[arg-type]
+        command.add_argument("--config", metavar="FILE", help="options as YAML, such as a run's config.yaml")
+    return parser
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, Settings]:
+    """The job and its options. The command line overrides a --config file, and adds to its settings and lists."""
+    given: dict[str, Any] = vars(_parser().parse_args(arguments))
+    job, saved = given.pop("job"), read_yaml(given.pop("config")) if "config" in given else {}
+    if "settings" in given:
+        if not all("=" in setting for setting in given["settings"]):
+            raise InputError("write --set as NAME=VALUE, such as --set epochs=30")
+        pairs = (setting.split("=", 1) for setting in given["settings"])
+        given["settings"] = {name.strip(): None if value in ("null", "None") else value for name, value in pairs}
+    for name in given.keys() & saved.keys():
+        if isinstance(given[name], dict) and isinstance(saved[name], dict):
+            given[name] = saved[name] | given[name]
+        elif isinstance(given[name], list) and isinstance(saved[name], list):
+            given[name] = saved[name] + given[name]
+    values = saved | given
+    for name, field in JOBS[job].model_fields.items():
+        if field.is_required() and name not in values:
+            raise InputError(f"{job} needs --{name}: {field.description}")
+    return job, JOBS[job].parse(values)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `ray job stop` cleans up as Ctrl-C does
+    try:
+        job, options = parse(sys.argv[1:] if arguments is None else arguments)
+        import_module(f"clinray.pipelines.{job}").run(options)
+    except InputError as error:
+        print(f"clinray: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("clinray: stopped; the same command resumes", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,137 @@
+"""Notes, streamed from the source and gathered into shards of whole admissions.
+
+Each file is read once, in blocks, and each block is stored sorted by shard; a shard is then its slice of every stored
+block. Ray's own shuffle would hold all the text in its object store, and start over if a node were lost.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.pipelines.job import Job
+from clinray.pipelines.steps import Step, Tables, map_steps
+from clinray.records.limits import check_admissions, check_notes
+from clinray.records.schema import NOTES
+from clinray.records.source import Source
+from clinray.records.storage import Location
+from clinray.records.tables import Part, refuse_repeats
+from clinray.records.values import map_distinct
+
+# Takes a block of notes, counts what it drops by reason, and returns the rows to keep.
+Screen = Callable[[pa.Table, Counter[str]], np.ndarray]
+
+SHARD_BYTES = 64 << 20
+_STORED_BLOCK_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Shards:
+    count: int
+    files: list[Location]
+    join_pieces: bool
+    dropped: Counter[str]  # notes, by reason
+    timed: bool  # whether any note of the source has a time
+
+    def read(self, number: int) -> pa.Table:
+        """A shard's notes, sorted by admission, time (unknown last) and then their order in the source."""
+        slices = []
+        for file in self.files:
+            with file.open_seekable() as stream:
+                slices.append(pa.ipc.open_file(stream).get_batch(number))
+        notes = pa.Table.from_batches(slices, NOTES)
+        if self.join_pieces:
+            notes = _joined(notes)
+        return notes.sort_by([("admission_id", "ascending"), ("time", "ascending")]).combine_chunks()
+
+
+def _joined(pieces: pa.Table) -> pa.Table:
+    keys = [name for name in NOTES.names if name != "text"]
+    notes = pieces.group_by(keys, use_threads=False).aggregate([("text", "list")])
+    text = pc.binary_join(notes["text_list"], pa.scalar("\n", pa.large_string()))
+    return notes.select(keys).append_column("text", text).sort_by("note_id")
+
+
+def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_BYTES) -> Shards:
+    """Gather the source's notes, less retracted ones, those of no admission and those that `screen` drops."""
+    source = job.source
+    # A packed file holds about four times its size. The count depends on the data alone, so shards resume anywhere.
+    size = sum(p.file.size() * (4 if p.file.name.endswith((".gz", ".parquet")) else 1) for p in source.note_parts)
+    count = min(max(size // shard_bytes, 2), 2048)
+    job.say(f"Reading the notes of {source.name}")
+    steps = map_steps(
+        job,
+        "reading",
+        len(source.note_parts),
+        lambda n, step: _store(source, source.note_parts[n], screen, count, step),
+    )
+    facts = [step.facts for step in steps]
+    if not sum(fact["read"] for fact in facts):
+        raise InputError(f"{source.note_parts[0].file.name} has a header but no notes; check --data")
+    kept = pa.concat_tables(step.table("kept") for step in steps)
+    if not source.notes_come_in_pieces:
+        refuse_repeats(
+            pa.concat_tables(step.table("ids") for step in steps)["note_id"], "note_id", "the table of notes"
+        )
+    check_admissions(kept, count_notes=not source.notes_come_in_pieces)
+    files = [step.folder / f"{n}.arrow" for step, fact in zip(steps, facts, strict=True) for n in range(fact["blocks"])]
+    dropped = sum((Counter(fact["dropped"]) for fact in facts), Counter[str]())
+    return Shards(count, files, source.notes_come_in_pieces, dropped, any(fact["timed"] for fact in facts))
+
+
+def _store(source: Source, part: Part, screen: Screen | None, count: int, step: Step) -> None:
+    dropped, ids, kept = Counter[str](), [], []
+    facts = {"read": 0, "blocks": 0, "timed": False}
+
+    def blocks() -> Iterator[list[pa.Table]]:
+        pending, size = [], 0
+        for notes in source.notes(part):
+            retracted, loose = (
+                np.asarray(notes["retracted"].fill_null(False)),
+                np.asarray(notes["admission_id"].is_null()),
+            )
+            dropped.update({"Retracted": int(retracted.sum()), "No admission": int((loose & ~retracted).sum())})
+            rows = np.flatnonzero(~retracted & ~loose)
+            if screen:
+                rows = rows[screen(notes.drop_columns("text").take(rows), dropped)]
+            chosen = notes.select(NOTES.names).take(rows)
+            kept.append(check_notes(chosen, part.file.name, facts["read"] + rows + 1))
+            if not source.notes_come_in_pieces:
+                ids.extend(notes["note_id"].chunks)
+            facts["read"] += len(notes)
+            facts["timed"] |= notes["time"].null_count < len(notes)
+            pending.append(chosen)
+            if (size := size + chosen.nbytes) >= _STORED_BLOCK_BYTES:
+                yield pending
+                pending, size = [], 0
+        if size:
+            yield pending
+
+    for block in blocks():
+        _write_by_shard(pa.concat_tables(block), count, step.folder / f"{facts['blocks']}.arrow")
+        facts["blocks"] += 1
+    sizes = pa.concat_tables(kept or [check_notes(NOTES.empty_table(), part.file.name, np.empty(0))])
+    step.finish(
+        {"ids": pa.table({"note_id": pa.chunked_array(ids, pa.string())}), "kept": sizes}, facts | {"dropped": dropped}
+    )
+
+
+def _write_by_shard(notes: pa.Table, count: int, file: Location) -> None:
+    batch = notes.combine_chunks().to_batches()[0]
+    shard = np.asarray(map_distinct(batch["admission_id"], lambda id_: zlib.crc32(id_.encode()) % count, pa.int32()))
+    order = np.argsort(shard, kind="stable")
+    with file.writer() as stream, pa.ipc.new_file(stream, NOTES) as writer:
+        for rows in np.split(order, np.searchsorted(shard[order], np.arange(1, count))):
+            writer.write_batch(batch.take(rows))
+
+
+def map_shards(
+    job: Job, name: str, shards: Shards, work: Callable[[pa.Table], Tables], *, gpus: int = 0
+) -> Sequence[Step]:
+    """Turn each shard's notes, of which there may be none, into tables."""
+    return map_steps(job, name, shards.count, lambda number, step: step.finish(work(shards.read(number))), gpus=gpus)

@@ -1,0 +1,136 @@
+"""Which stays are studied. Every rule counts what it drops."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records.schema import TIME
+from clinray.records.tables import look_up
+from clinray.risk.tasks import TASKS, Question
+
+ADULT = 18
+
+
+@dataclass
+class Flow:
+    """The cohort flow: stays dropped by each rule in order, and notes dropped for each reason."""
+
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def count(self, rule: str, dropped: int, left: int) -> None:
+        if dropped or not self.steps:
+            self.steps.append({"rule": rule, "dropped": dropped, "left": left})
+
+    def drop(self, stays: pa.Table, unfit: Any, rule: str) -> pa.Table:
+        """`stays` without those that are known to be unfit."""
+        kept = without(stays, unfit)
+        self.count(rule, len(stays) - len(kept), len(kept))
+        if not len(kept):
+            raise InputError(
+                f"no stay is left after dropping {len(stays):,} ({rule.lower()}); check the data and --window-hours"
+            )
+        return kept
+
+
+def without(table: pa.Table, unfit: Any) -> pa.Table:
+    """The rows where `unfit` is false or unknown. The table itself, uncopied, if that is all of them."""
+    return table.filter(pc.invert(unfit).fill_null(True)) if pc.any(unfit).as_py() else table
+
+
+def with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
+    if name in table.column_names:
+        return table.set_column(table.column_names.index(name), name, column)
+    return table.append_column(name, column)
+
+
+def has_any(stays: pa.Table, column: str) -> bool:
+    return column in stays.column_names and stays[column].null_count < len(stays)
+
+
+def eligible_stays(
+    stays: pa.Table, question: Question, events: pa.Table | None, flow: Flow, *, training: bool
+) -> pa.Table:
+    """The stays that fit the question, with `prediction_time` and `label` set, and `reads_summaries` added.
+
+    Unless `training`, stays without an outcome are kept, and so spared the rules that only hindsight can apply.
+    `events` is None where the stays' labels are to be used as they are.
+    """
+    task = TASKS[question.task]
+    flow.count("All stays", 0, len(stays))
+    if not len(stays):
+        raise InputError("the data has no stays; check --data")
+    if "label" not in stays.column_names:
+        stays = stays.append_column("label", pa.nulls(len(stays), pa.int64()))
+    if training and events is None and not has_any(stays, "label"):
+        raise InputError(
+            "no stay has an outcome; add a label column, map yours with --column label=NAME, or add --labels"
+        )
+    stays = _with_patients(stays, needed=training or events is not None or has_any(stays, "label"))
+    stays = with_windows(stays, question)
+
+    if task.icu_benchmark:
+        stays = _benchmark_rules(stays, flow)
+    if has_any(stays, "prediction_time") and question.window_hours != "all":
+        stays = flow.drop(stays, stays["prediction_time"].is_null(), "No start or prediction time")
+    ended = pc.and_not(pc.less(stays["end"], stays["prediction_time"]), stays["reads_summaries"])
+    stays = flow.drop(stays, ended, "Ended before the window did")
+    stays = flow.drop(stays, pc.less_equal(stays["death_time"], stays["prediction_time"]), "Died within the window")
+    if events is not None and task.outcome:
+        label, known = task.outcome(stays, events)
+        stays = flow.drop(with_column(stays, "label", label), known, "Already had the outcome within the window")
+    if training:
+        stays = flow.drop(stays, stays["label"].is_null(), "Outcome unknown")
+    if task.icu_benchmark and not set(stays["label"].drop_null().unique().to_pylist()) <= {0, 1}:
+        raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
+    return stays.sort_by("stay_id")
+
+
+def with_windows(stays: pa.Table, question: Question) -> pa.Table:
+    """Set `prediction_time`. Only the user's own question, asked at their own time, `reads_summaries`."""
+    is_own_time = pc.and_(stays["prediction_time"].is_valid(), question.task == "label")
+    stays = with_column(stays, "reads_summaries", is_own_time)
+    if question.window_hours != "all":
+        window_end = pc.add(stays["start"], timedelta(hours=question.window_hours)).cast(TIME)
+        stays = with_column(stays, "prediction_time", pc.coalesce(stays["prediction_time"], window_end))
+    return stays
+
+
+def _with_patients(stays: pa.Table, needed: bool) -> pa.Table:
+    if needed and (missing := stays["patient_id"].null_count):
+        raise InputError(
+            f"{missing:,} stays have no patient_id, so one patient could be on both sides of a split; "
+            "add it, or if no patient returns, add --column patient_id=admission_id"
+        )
+    return with_column(stays, "patient_id", pc.coalesce(stays["patient_id"], stays["admission_id"]))
+
+
+def _benchmark_rules(stays: pa.Table, flow: Flow) -> pa.Table:
+    """Those of Harutyunyan et al. (2019), in their order."""
+
+    def in_hindsight(unfit: Any) -> Any:
+        return pc.and_(unfit, pc.or_(stays["label"].is_valid(), stays["end"].is_valid()))
+
+    stays = flow.drop(stays, in_hindsight(stays["transferred"]), "Transferred between wards or units")
+    counts = stays.group_by("admission_id").aggregate([([], "count_all")])
+    several = pc.greater(look_up(stays["admission_id"], counts, "admission_id")["count_all"], 1)
+    stays = flow.drop(stays, in_hindsight(several), "Not the only stay of its admission")
+    return flow.drop(stays, pc.less(stays["age"], ADULT), f"Younger than {ADULT}")
+
+
+def classes_of(labels: pa.ChunkedArray) -> list[Any]:
+    """The distinct labels in order. Of two names, the rarer is last, and so the positive class.
+
+    >>> classes_of(pa.chunked_array([["home", "died", "home"]])), classes_of(pa.chunked_array([[1, 1, 0]]))
+    (['home', 'died'], [0, 1])
+    """
+    counts = Counter(labels.drop_null().to_pylist())
+    classes = sorted(counts)
+    if len(classes) == 2 and isinstance(classes[0], str):
+        classes.sort(key=lambda name: -counts[name])
+    return classes
