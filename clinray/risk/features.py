@@ -29,12 +29,16 @@ class Features:
         """The words seen at least `min_count` times, and every category."""
         counts = train.word_counts()
         kept = sorted((-int(counts[i]), train.words[i]) for i in np.flatnonzero(counts >= min_count))
+        frequencies = np.array([-count for count, _ in kept], np.int64)
+        return cls([word for _, word in kept], cls.categories_of(train), {"counts": frequencies})
+
+    @staticmethod
+    def categories_of(corpus: Corpus) -> list[str]:
         spellings: dict[str, str] = {}
-        seen = pc.value_counts(train.notes["category"]).to_pylist()
+        seen = pc.value_counts(corpus.notes["category"]).to_pylist()
         for entry in sorted(seen, key=lambda entry: (-entry["counts"], entry["values"])):
             spellings.setdefault(category_key(entry["values"]), entry["values"].strip())
-        frequencies = np.array([-count for count, _ in kept], np.int64)
-        return cls([word for _, word in kept], list(spellings.values()), {"counts": frequencies})
+        return list(spellings.values())
 
     def adding(self, **arrays: np.ndarray) -> Self:
         return replace(self, arrays=self.arrays | arrays)

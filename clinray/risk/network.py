@@ -62,10 +62,6 @@ class Network(nn.Module, Scorer):
     def forward(self, inputs: Any, rows: np.ndarray, dropout: Dropout) -> Tensor:
         """float32[rows, outputs]."""
 
-    def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
-        return np.empty(0, np.int64), {}
-
     def initialise(self, seed: int) -> None:
         """Make the layers from this seed, leaving torch's own random state as it was."""
         with torch.random.fork_rng(devices=[]):

@@ -59,6 +59,10 @@ class Scorer(ABC):
     def restore(self, weights: dict[str, np.ndarray]) -> None:
         """The inverse of `weights`. Raises KeyError, ValueError or RuntimeError if they don't fit."""
 
+    def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
+        return np.empty(0, np.int64), {}
+
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading."""
         return {}
