@@ -75,6 +75,11 @@ def category_key(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
 
 
+def as_array(text: str) -> np.ndarray:
+    """Text in a form that `Features.arrays` can hold; `tobytes` gives it back."""
+    return np.frombuffer(text.encode(), np.uint8)
+
+
 def fit_word_vectors(settings: WordVectorSettings, train: Corpus, seed: int) -> Features:
     """The vocabulary with `vectors`, float32[words, vector_size], from word2vec; zero for the skipped words."""
     from gensim.models import Word2Vec

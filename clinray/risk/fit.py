@@ -57,11 +57,10 @@ class Trainer:
     def step(self, inputs: Any, targets: Tensor, batch: np.ndarray, step: int) -> Tensor:
         """One update. Returns the batch's mean loss."""
         loss, *gradients = self.gradients(inputs, targets, batch, step)
-        settings = self.network.settings
         # The functional form: torch.optim's classes import the compiler, which takes longer than a small fit.
         with torch.no_grad():
             state = self.parameters, gradients, self.means, self.squares, [], self.steps
-            rates = {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
+            rates = {"lr": self.network.learning_rate, "weight_decay": self.network.settings.weight_decay}
             adamw(*state, fused=True, amsgrad=False, maximize=False, beta1=0.9, beta2=0.999, eps=1e-8, **rates)
         return loss
 

@@ -94,6 +94,10 @@ class Network(nn.Module, Scorer):
     def device(self) -> torch.device:
         return self.head.weight.device
 
+    @property
+    def learning_rate(self) -> float:
+        return self.settings.learning_rate
+
     def tensor(self, values: np.ndarray) -> Tensor:
         """A copy on the network's device, since the array may be read-only."""
         return torch.tensor(values, device=self.device)

@@ -43,6 +43,11 @@ class Scorer(ABC):
     def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
         """Fit whatever needs no labels."""
 
+    @classmethod
+    def read_ahead(cls, settings: Any, corpus: Corpus) -> Corpus:
+        """The corpus with any costly work added that depends on no split, so that folds and seeds share it."""
+        return corpus
+
     @abstractmethod
     def learn(self, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
         """Fit, and return logits and targets of stays held out from the fit, from which a threshold is chosen."""

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from clinray.settings import Settings
 
+_MIN_COUNT = "Words seen fewer times in the training notes are dropped"
+
 
 class TfidfSettings(Settings):
-    min_count: int = Field(2, ge=1, description="Words seen fewer times in the training notes are dropped")
+    min_count: int = Field(2, ge=1, description=_MIN_COUNT)
     strength: float | None = Field(None, gt=0, description="Inverse L2 penalty, C; left out, chosen on validation")
 
 
@@ -28,7 +30,7 @@ class NeuralSettings(Settings):
 class WordVectorSettings(Settings):
     """The vocabulary and word2vec vectors, which models and trials share when these are equal."""
 
-    min_count: int = Field(10, ge=1, description="Words seen fewer times in the training notes are dropped")
+    min_count: int = Field(10, ge=1, description=_MIN_COUNT)
     skip_commonest: int = Field(10, ge=0, description="So many of the commonest words are dropped")
     vector_size: int = Field(100, ge=2, le=1024, description="Length of a word2vec vector")
     word2vec_words: int = Field(
@@ -44,19 +46,66 @@ class TmHgnnSettings(NeuralSettings, WordVectorSettings):
     initialisation: bool = Field(True, description="Begin with a layer over the whole hypergraph")
 
 
-def _variant(settings: type[Settings], name: str, **defaults: Any) -> Any:
+class MlpSettings(NeuralSettings, WordVectorSettings):
+    hidden: int = Field(64, ge=1, le=4096, description="Width of the hidden layers")
+
+
+class SequenceSettings(MlpSettings):
+    words_per_stay: int = Field(4000, ge=1, description="A stay's first so many known words are read")
+
+
+class HyperGatSettings(SequenceSettings):
+    run_length: int = Field(20, ge=2, description="Words in a sequential hyperedge")
+    topics: int = Field(10, ge=1, le=200, description="LDA topics, each a semantic hyperedge")
+
+
+class FastTextSettings(NeuralSettings):
+    min_count: int = Field(2, ge=1, description=_MIN_COUNT)
+    hidden: int = Field(10, ge=1, le=1024, description="Length of an embedding")
+    buckets: int = Field(100_000, ge=1, description="Embeddings among which bigrams are hashed")
+
+
+class InductGcnSettings(NeuralSettings):
+    min_count: int = Field(10, ge=1, description=_MIN_COUNT)
+    skip_commonest: int = Field(10, ge=0, description="So many of the commonest words are dropped")
+    graph_words: int = Field(3000, ge=1, le=20_000, description="The commonest so many words are in the graph")
+    hidden: int = Field(64, ge=1, le=1024, description="Width of the first layer")
+
+
+class TransformerSettings(NeuralSettings):
+    encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", description="A Hugging Face name, or a folder")
+    pretrained: bool = Field(True, description="Otherwise only its architecture and tokeniser are used")
+    fine_tune: bool | None = Field(None, description="Train the encoder too; left out, only on a GPU")
+    fine_tune_rate: float = Field(3e-5, gt=0, le=1, description="Adam's step size when the encoder is trained")
+    window: int = Field(256, ge=8, description="Word pieces that the encoder reads at once, if it can")
+    pieces_per_stay: int = Field(4096, ge=1, description="A stay's first so many word pieces are read")
+    hidden: int = Field(128, ge=1, le=4096, description="Width of the head")
+
+
+class StructuredLstmSettings(NeuralSettings):
+    hidden: int = Field(16, ge=2, le=1024, multiple_of=2, description="Width of both layers")
+
+
+def _variant(name: str, settings: type[Settings], **defaults: Any) -> type[Settings]:
     """`settings` with other defaults, and the same bounds and descriptions."""
-    fields = {key: Field(value, description=settings.model_fields[key].description) for key, value in defaults.items()}
-    for key, field in fields.items():
-        field.metadata = settings.model_fields[key].metadata
-    annotations = {key: settings.model_fields[key].annotation for key in defaults}
-    return type(name, (settings,), {"__module__": __name__, "__annotations__": annotations, **fields})
+    fields: dict[str, Any] = {}
+    for key, default in defaults.items():
+        field = settings.model_fields[key]
+        described = Field(description=field.description)
+        fields[key] = Annotated[field.annotation, *field.metadata, described], default  # type: ignore[name-defined]
+    return create_model(name, __base__=settings, __module__=__name__, **fields)
 
 
-NoTaxonomySettings = _variant(TmHgnnSettings, "NoTaxonomySettings", hyperedges="note")
-NoNoteSettings = _variant(TmHgnnSettings, "NoNoteSettings", hyperedges="taxonomy")
-NoHierarchySettings = _variant(TmHgnnSettings, "NoHierarchySettings", hierarchy=False)
-NoInitialisationSettings = _variant(TmHgnnSettings, "NoInitialisationSettings", initialisation=False)
+NoTaxonomy = _variant("NoTaxonomy", TmHgnnSettings, hyperedges="note")
+NoNote = _variant("NoNote", TmHgnnSettings, hyperedges="taxonomy")
+NoHierarchy = _variant("NoHierarchy", TmHgnnSettings, hierarchy=False)
+NoInitialisation = _variant("NoInitialisation", TmHgnnSettings, initialisation=False)
+FastText = _variant("FastText", FastTextSettings, learning_rate=0.01, dropout=0, patience=5)
+TextCnn = _variant("TextCnn", SequenceSettings, hidden=100, dropout=0.5, patience=3)
+BiLstm = _variant("BiLstm", SequenceSettings, learning_rate=0.005, patience=3)
+TextIng = _variant("TextIng", SequenceSettings, learning_rate=0.005, dropout=0.5, patience=3)
+HyperGat = _variant("HyperGat", HyperGatSettings, learning_rate=0.003, patience=3)
+InductGcn = _variant("InductGcn", InductGcnSettings, learning_rate=0.02, dropout=0.5, batch_size=256, patience=5)
 
 
 @dataclass(frozen=True)
@@ -79,12 +128,22 @@ class Entry:
 
 MODELS = {
     "tfidf": Entry("tfidf.Tfidf", TfidfSettings),
+    "word2vec-mlp": Entry("word2vec_mlp.Word2vecMlp", MlpSettings),
+    "fasttext": Entry("fasttext.FastText", FastText),
+    "textcnn": Entry("textcnn.TextCnn", TextCnn),
+    "bilstm": Entry("bilstm.BiLstm", BiLstm),
+    "bilstm-attention": Entry("bilstm.BiLstmAttention", BiLstm),
+    "texting": Entry("texting.TextIng", TextIng),
+    "induct-gcn": Entry("induct_gcn.InductGcn", InductGcn),
+    "hypergat": Entry("hypergat.HyperGat", HyperGat),
+    "transformer": Entry("transformer.Transformer", TransformerSettings, reads="text"),
+    "structured-lstm": Entry("structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
     "tm-hgnn": Entry("tm_hgnn.TmHgnn", TmHgnnSettings),
-    "t-hgnn": Entry("tm_hgnn.TmHgnn", NoHierarchySettings),
-    "tm-hgnn-no-taxonomy": Entry("tm_hgnn.TmHgnn", NoTaxonomySettings),
-    "tm-hgnn-no-note": Entry("tm_hgnn.TmHgnn", NoNoteSettings),
-    "tm-hgnn-no-hierarchy": Entry("tm_hgnn.TmHgnn", NoHierarchySettings),
-    "tm-hgnn-no-initialisation": Entry("tm_hgnn.TmHgnn", NoInitialisationSettings),
+    "t-hgnn": Entry("tm_hgnn.TmHgnn", NoHierarchy),
+    "tm-hgnn-no-taxonomy": Entry("tm_hgnn.TmHgnn", NoTaxonomy),
+    "tm-hgnn-no-note": Entry("tm_hgnn.TmHgnn", NoNote),
+    "tm-hgnn-no-hierarchy": Entry("tm_hgnn.TmHgnn", NoHierarchy),
+    "tm-hgnn-no-initialisation": Entry("tm_hgnn.TmHgnn", NoInitialisation),
 }
 DEFAULT_MODEL = "tm-hgnn"
 BASELINE = "tfidf"

@@ -16,6 +16,11 @@ from clinray.risk.settings import MODELS
 from clinray.settings import Settings
 
 
+def read_ahead(name: str, settings: Settings, corpus: Corpus) -> Corpus:
+    """The corpus with a frozen encoder's vectors, so that folds and seeds share them. Other models add nothing."""
+    return MODELS[name].load().read_ahead(settings, corpus) if MODELS[name].reads == "text" else corpus
+
+
 def fit_features(name: str, settings: Settings, train: Corpus, seed: int) -> Features:
     """The vocabulary, word vectors, IDF or bins that the model needs, from the training stays alone."""
     return MODELS[name].load().fit_features(settings, train, seed)
