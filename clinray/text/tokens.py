@@ -99,8 +99,8 @@ def _decode(text: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @njit(cache=True)
-def _mask_end(text: np.ndarray, at: int) -> int:
-    """The byte after the mask that opens at the `[` at `at`, or just after that `[` if none does."""
+def mask_end(text: np.ndarray, at: int) -> int:
+    """The place after the mask that opens at the `[` at `at`, or just after that `[` if none does."""
     if at + 2 < len(text) and text[at + 1] == _STAR and text[at + 2] == _STAR:
         for i in range(at + 3, min(at + _LONGEST_MASK, len(text) - 2)):
             if text[i + 1] == _STAR:
@@ -119,7 +119,7 @@ def _scan(text: np.ndarray, classes: np.ndarray, starts: np.ndarray, ends: np.nd
         code, width = _decode(text, at)
         kind = classes[code]
         if code == _OPEN:
-            end = _mask_end(text, at)
+            end = mask_end(text, at)
             for i in range(at, end):
                 surplus += text[i] & 0xC0 == 0x80
             at = end

@@ -1,0 +1,71 @@
+"""What `provenance` and `tune` both read besides the notes: headings, the encoder, and which admissions matter."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.options.provenance import TracingOptions
+from clinray.pipelines.job import Job
+from clinray.provenance.settings import NO_ENCODER, WORD2VEC
+from clinray.records.storage import Location
+from clinray.text.encoders import Encoder, load_encoder
+from clinray.text.sections import headings
+
+if TYPE_CHECKING:
+    from clinray.pipelines.shards import Screen, Shards
+
+_WORD2VEC_BYTES = 32 << 20  # about five million words, which one core learns in under a minute
+
+
+def read_headings(options: TracingOptions) -> str:
+    """The text of `--headings`, checked."""
+    if not options.headings:
+        return ""
+    try:
+        text = Location.of(options.headings).read_bytes().decode("utf-8-sig")
+    except (OSError, UnicodeError):
+        raise InputError(f"cannot read {options.headings} as UTF-8 text; check --headings") from None
+    headings(text)
+    return text
+
+
+def check_encoder(name: str) -> None:
+    """Load a file or model now, so that a wrong one is refused before Ray starts and a new one is downloaded once."""
+    if name not in (WORD2VEC, NO_ENCODER):
+        load_encoder(name, gpu=False)
+        load_encoder.cache_clear()
+
+
+def only_admissions(ids: pa.Array | None, encoder: str) -> "Screen | None":
+    """A screen that gathers just these admissions. There is none for word2vec, which learns from the whole corpus."""
+
+    def screen(notes: pa.Table, dropped: Counter[str]) -> np.ndarray:
+        return np.asarray(pc.is_in(notes["admission_id"], ids))
+
+    return None if ids is None or encoder == WORD2VEC else screen
+
+
+def build_encoder(job: Job, shards: "Shards", name: str, device: str) -> tuple[Callable[[], Encoder | None], int]:
+    """A function that gives a worker the encoder, loading it only once, and how many GPUs that worker needs."""
+    if name == NO_ENCODER:
+        return lambda: None, 0
+    if name != WORD2VEC:
+        gpus = 0 if Path(name).is_file() else job.cluster.gpus_for(device)
+        return partial(load_encoder, name, gpu=bool(gpus)), gpus
+    from clinray.text.word_vectors import train_word2vec
+
+    job.say("Training word2vec")
+    texts, size = [], 0
+    for number in range(shards.count):  # Admissions fall into shards by a hash, so the first few are a fair sample.
+        texts += (notes := shards.read(number))["text"].chunks
+        if (size := size + notes.nbytes) >= _WORD2VEC_BYTES:
+            break
+    vectors = train_word2vec(pa.chunked_array(texts, pa.large_string()), job.options.seed)
+    return lambda: vectors, 0

@@ -1,0 +1,68 @@
+"""Known links: read from a `matches` table or the authors' annotations, and held against predicted ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records.annotations import read_annotations
+from clinray.records.schema import MATCHES
+from clinray.records.source import Source, read_matches
+from clinray.records.storage import Location
+
+
+@dataclass(frozen=True)
+class Gold:
+    rows: pa.Table  # `matches`; the authors' have their own sections, and a row for each
+    only_annotated: bool  # whether other summaries are left untraced
+
+    @property
+    def admissions(self) -> pa.Array:
+        return self.rows["admission_id"].unique()
+
+
+def read_gold(source: Source, path: str | None) -> Gold | None:
+    """The links in `path`, or else the source's own `matches`, if it has any."""
+    where = Location.of(path) if path else None
+    authors = where is not None and where.name.lower().endswith(".json")
+    rows = (
+        source.matches()
+        if where is None
+        else read_annotations(where)
+        if authors
+        else read_matches(where, source.reader)
+    )
+    name = where.name if where else "matches"
+    if rows is None or not (len(rows) or where):
+        return None
+    if not len(rows):
+        raise InputError(f"{name} holds no links; check --gold")
+    for side in ("summary", "source"):
+        starts, ends = rows[f"{side}_start"].to_numpy(), rows[f"{side}_end"].to_numpy()
+        if len(wrong := np.flatnonzero((starts < 0) | (starts >= ends))):
+            raise InputError(f"{name} link {wrong[0] + 1}: {side}_start must be 0 or more, and less than {side}_end")
+    return Gold(rows, authors)
+
+
+def within(gold: pa.Table, notes: pa.Table) -> pa.Table:
+    """The gold rows whose two notes are among `notes`, and long enough to hold their spans."""
+    lengths, fits = pc.utf8_length(notes["text"]), pa.repeat(True, len(gold))
+    for side in ("summary", "source"):
+        rows = pc.index_in(_keys(gold, f"{side}_note_id"), _keys(notes, "note_id"))
+        fits = pc.and_(fits, pc.less_equal(gold[f"{side}_end"], lengths.take(rows)))
+    return gold.filter(fits)
+
+
+def distinct_links(gold: pa.Table) -> pa.Table:
+    return gold.group_by(MATCHES.names, use_threads=False).aggregate([])
+
+
+def of_annotated(predicted: pa.Table, gold: pa.Table) -> pa.Table:
+    """The predicted links of the summaries that have gold ones. Nothing is known of the others."""
+    return predicted.filter(pc.is_in(_keys(predicted, "summary_note_id"), _keys(gold, "summary_note_id")))
+
+
+def _keys(table: pa.Table, column: str) -> pa.Array:
+    return pc.binary_join_element_wise(table["admission_id"], table[column], "\0").combine_chunks()

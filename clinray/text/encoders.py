@@ -1,0 +1,64 @@
+"""Encoders give each word of a sentence a unit vector. This module imports none of their heavy libraries."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from clinray.text.sentences import Prose
+
+
+class Sentence(NamedTuple):
+    text: str
+    words: tuple[str, ...]
+    starts: np.ndarray  # int32[words], characters in `text`
+    ends: np.ndarray
+
+
+class Encoder(Protocol):
+    def encode(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+        """Each sentence's unit vectors, float16[words, dimensions]."""
+
+
+class Embeddings:
+    """An encoder's vectors for one admission, in which no sentence is embedded twice."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self._known: dict[tuple[str, ...], np.ndarray] = {}
+
+    def of(self, prose: Prose, indices: Sequence[int]) -> list[np.ndarray]:
+        """The vectors of these sentences' words, each float16[words, dimensions]."""
+        tokens, keys, new = prose.tokens, [], {}
+        for index in indices:
+            span, start = slice(prose.bounds[index], prose.bounds[index + 1]), prose.starts[index]
+            keys.append(words := tuple(map(tokens.words.__getitem__, tokens.ids[span].tolist())))
+            if words not in self._known and words not in new:
+                new[words] = Sentence(
+                    prose.sentence(index), words, tokens.starts[span] - start, tokens.ends[span] - start
+                )
+        if new:
+            self._known.update(zip(new, self.encoder.encode(list(new.values())), strict=True))
+        return [self._known[words] for words in keys]
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str, *, gpu: bool = True) -> Encoder:
+    """A GloVe or word2vec file, or a Hugging Face model by folder or name. A process loads each only once.
+
+    A model runs on a GPU if there is one and `gpu` allows it.
+    """
+    if Path(name).is_file():
+        from clinray.text.word_vectors import read_word_vectors
+
+        return read_word_vectors(Path(name))
+    from clinray.text.transformer import Transformer
+
+    return Transformer(name, gpu)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32, copy=False)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
