@@ -28,14 +28,15 @@ def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) ->
     choices = "|".join(get_args(kinds[0])) if kinds and len(get_args(kinds[0])) > 1 else None
     has_default = not field.is_required() and field.default not in (None, [], {}) and field.default is not False
     help_text = f"{field.description} (default: {field.default})" if has_default else str(field.description)
-    flag, how = f"--{name.replace('_', '-')}", {"metavar": choices or _PLACEHOLDERS.get(name, name.upper())}
+    flag = f"--{name.replace('_', '-')}"
+    how: dict[str, Any] = {"metavar": choices or _PLACEHOLDERS.get(name, name.upper())}
     if name == "settings":
         flag, how = "--set", {"action": "append", "metavar": "NAME=VALUE"}
     elif field.annotation is bool:
-        how = {"action": "store_true"}
+        how = {"action": argparse.BooleanOptionalAction if field.default else "store_true"}
     elif get_origin(field.annotation) is list:
         how["action"] = "append"
-    parser.add_argument(flag, dest=name, help=help_text.replace("%", "%%"), **how)  # type: ignore[arg-type]
+    parser.add_argument(flag, dest=name, help=help_text.replace("%", "%%"), **how)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -80,11 +81,15 @@ def parse(arguments: Sequence[str]) -> tuple[str, Settings]:
     return job, JOBS[job].parse(values)
 
 
+def run(arguments: Sequence[str]) -> None:
+    job, options = parse(arguments)
+    import_module(f"clinray.pipelines.{job}").run(options)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `ray job stop` cleans up as Ctrl-C does
     try:
-        job, options = parse(sys.argv[1:] if arguments is None else arguments)
-        import_module(f"clinray.pipelines.{job}").run(options)
+        run(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         print(f"clinray: {' '.join(str(error).split())}", file=sys.stderr)
         return 2

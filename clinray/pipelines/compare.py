@@ -35,7 +35,7 @@ def _compare(job: Job, study: Study, options: CompareOptions) -> None:
     for name, seed, (fold, split) in product(lineup, seeds, enumerate(folds)):
         step, is_first = Step(job.work / "fits" / f"{name}-{seed}-{fold}"), (seed, fold) == (options.seed, 0)
         fits.append(Fit(name, lineup[name], classes, split, seed, fold, step, keeps_model=is_first))
-    fitter = Fitter(job, corpus, job.cluster.gpus_for(options.device, options.workers))
+    fitter = Fitter(job, corpus, lineup, job.cluster.gpus_for(options.device, options.workers))
     job.say(f"Training {len(lineup)} models, {len(fits)} fits in all")
     if options.workers > 1:
         from clinray.pipelines.trainer import run_on_ray_train

@@ -1,6 +1,5 @@
 """What `train` and `compare` share: the splits to test on, and the scores, report and MLflow run that come of them."""
 
-import base64
 import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,24 +12,13 @@ import pyarrow.parquet as pq
 from clinray.errors import InputError
 from clinray.options.risk import FittingOptions, ScoringOptions
 from clinray.pipelines.study import Study
+from clinray.records.marks import marks_of, unpack
 from clinray.records.meds import Meds, meds_predictions
 from clinray.risk import splits
 
 if TYPE_CHECKING:
     from clinray.risk.corpus import Corpus
     from clinray.risk.model import Model
-
-
-def pack(marks: np.ndarray) -> str:
-    """A set of hashes as a string for YAML or JSON."""
-    return base64.urlsafe_b64encode(np.unique(marks).astype("<u8").tobytes()).decode()
-
-
-def unpack(marks: str) -> np.ndarray:
-    try:
-        return np.frombuffer(base64.urlsafe_b64decode(marks), "<u8")
-    except ValueError:
-        raise InputError("tuned_on is damaged; use best.yaml as tune wrote it") from None
 
 
 def check_classes(study: Study) -> None:
@@ -48,7 +36,7 @@ def tested_splits(study: Study, options: FittingOptions) -> list[np.ndarray]:
     for split in sides:
         splits.check_sides(stays, split)
     tested = stays["patient_id"].filter(np.any([split == splits.TEST for split in sides], axis=0)).unique()
-    if options.tuned_on and (seen := np.isin(splits.patient_marks(tested), unpack(options.tuned_on)).sum()):
+    if seen := np.isin(marks_of(tested.to_pylist()), unpack(options.tuned_on)).sum():
         raise InputError(
             f"{seen:,} test patients helped to choose these settings, so the score would be too high; "
             "keep the seed and split of best.yaml, without --folds"

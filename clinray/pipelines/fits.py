@@ -1,7 +1,7 @@
 """One model, trained on one split with one seed. Folds and seeds are plain Ray tasks, which start in no time."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from clinray.risk.features import Features
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
 from clinray.risk.splits import TEST, TRAIN, VAL
-from clinray.risk.training import feature_key, fit_features, train_model
+from clinray.risk.training import feature_key, fit_features, read_ahead, train_model
 from clinray.settings import Settings
 
 Curve = list[dict[str, float]]
@@ -66,6 +66,9 @@ def finite(point: dict[str, float]) -> dict[str, float]:
     return {name: float(value) for name, value in point.items() if np.isfinite(value)}
 
 
+_read_ahead = ray.remote(read_ahead)
+
+
 @ray.remote(num_cpus=1, max_retries=10)
 def _fit_features(fit: Fit, corpus: Corpus, seed: int) -> Features:
     return fit_features(fit.name, fit.settings, corpus.take(fit.split == TRAIN), seed)
@@ -85,14 +88,20 @@ def _fit(fit: Fit, corpus: Corpus, features: Features, gpus: int, shared: list[L
 class Fitter:
     """Runs fits on one corpus, and works out each split's features once for all the fits that can share them."""
 
-    def __init__(self, job: Job, corpus: Corpus, gpus: int) -> None:
-        self.job, self.gpus, self.corpus = job, gpus, ray.put(corpus)
+    def __init__(self, job: Job, corpus: Corpus, lineup: Mapping[str, Settings], gpus: int) -> None:
+        for name, settings in lineup.items():
+            if MODELS[name].reads == "text" and not gpus:  # On a GPU, the encoder is fine-tuned instead.
+                job.say(f"Embedding the notes for {name}")
+                with users_errors():
+                    task = _read_ahead.options(num_cpus=job.cluster.threads_for(1))
+                    corpus = ray.get(task.remote(name, settings, corpus))
+        self.job, self.gpus, self.corpus, self.shared_corpus = job, gpus, corpus, ray.put(corpus)
         self._features: dict[tuple[str, int], ray.ObjectRef] = {}
 
     def features(self, fit: Fit) -> ray.ObjectRef:
         key = (feature_key(fit.name, fit.settings), fit.fold)
         if key not in self._features:
-            self._features[key] = _fit_features.remote(fit, self.corpus, self.job.options.seed)
+            self._features[key] = _fit_features.remote(fit, self.shared_corpus, self.job.options.seed)
         return self._features[key]
 
     def run(self, fits: Sequence[Fit]) -> None:
@@ -101,7 +110,9 @@ class Fitter:
         for fit in fits:
             if not fit.step.done:
                 gpus = self.gpus if fit.neural else 0
-                task = _fit.options(num_gpus=gpus).remote(fit, self.corpus, self.features(fit), gpus, self.job.shared)
+                task = _fit.options(num_gpus=gpus).remote(
+                    fit, self.shared_corpus, self.features(fit), gpus, self.job.shared
+                )
                 running[task] = fit
         for _ in progress(range(len(running)), "Training", len(running)):
             [task], _ = ray.wait(list(running))

@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 from clinray.api.prediction import load_model
 from clinray.errors import InputError
 from clinray.options.risk import PredictOptions
-from clinray.pipelines.experiment import publish_scores, unpack, write_predictions
+from clinray.pipelines.experiment import publish_scores, write_predictions
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
+from clinray.records.marks import unpack
 from clinray.risk.settings import MODELS
 
 

@@ -40,11 +40,7 @@ class Shards:
 
     def read(self, number: int) -> pa.Table:
         """A shard's notes, sorted by admission, time (unknown last) and then their order in the source."""
-        slices = []
-        for file in self.files:
-            with file.open_seekable() as stream:
-                slices.append(pa.ipc.open_file(stream).get_batch(number))
-        notes = pa.Table.from_batches(slices, NOTES)
+        notes = read_slices(self.files, number, NOTES)
         if self.join_pieces:
             notes = _joined(notes)
         return notes.sort_by([("admission_id", "ascending"), ("time", "ascending")]).combine_chunks()
@@ -106,14 +102,14 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
             facts["read"] += len(notes)
             facts["timed"] |= notes["time"].null_count < len(notes)
             pending.append(chosen)
-            if (size := size + chosen.nbytes) >= _STORED_BLOCK_BYTES:
+            if len(chosen) and (size := size + chosen.nbytes) >= _STORED_BLOCK_BYTES:
                 yield pending
                 pending, size = [], 0
         if size:
             yield pending
 
     for block in blocks():
-        _write_by_shard(pa.concat_tables(block), count, step.folder / f"{facts['blocks']}.arrow")
+        write_by_shard(pa.concat_tables(block), count, step.folder / f"{facts['blocks']}.arrow")
         facts["blocks"] += 1
     sizes = pa.concat_tables(kept or [check_notes(NOTES.empty_table(), part.file.name, np.empty(0))])
     step.finish(
@@ -121,13 +117,27 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
     )
 
 
-def _write_by_shard(notes: pa.Table, count: int, file: Location) -> None:
-    batch = notes.combine_chunks().to_batches()[0]
-    shard = np.asarray(map_distinct(batch["admission_id"], lambda id_: zlib.crc32(id_.encode()) % count, pa.int32()))
+def shard_of(admission_id: str, count: int) -> int:
+    return zlib.crc32(admission_id.encode()) % count
+
+
+def write_by_shard(table: pa.Table, count: int, file: Location) -> None:
+    """Store a block of rows, of which there is at least one, with a slice for each shard of admissions."""
+    batch = table.combine_chunks().to_batches()[0]
+    shard = np.asarray(map_distinct(batch["admission_id"], lambda id_: shard_of(id_, count), pa.int32()))
     order = np.argsort(shard, kind="stable")
-    with file.writer() as stream, pa.ipc.new_file(stream, NOTES) as writer:
+    with file.writer() as stream, pa.ipc.new_file(stream, table.schema) as writer:
         for rows in np.split(order, np.searchsorted(shard[order], np.arange(1, count))):
             writer.write_batch(batch.take(rows))
+
+
+def read_slices(files: Sequence[Location], number: int, schema: pa.Schema) -> pa.Table:
+    """One shard's rows of every stored block."""
+    slices = []
+    for file in files:
+        with file.open_seekable() as stream:
+            slices.append(pa.ipc.open_file(stream).get_batch(number))
+    return pa.Table.from_batches(slices, schema)
 
 
 def map_shards(

@@ -51,9 +51,13 @@ def progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
 def map_steps(job: Job, name: str, count: int, do: Callable[[int, Step], None], *, gpus: int = 0) -> Sequence[Step]:
     """Have Ray Data call `do(number, step)` for each unfinished step. It must end with `step.finish`."""
     steps = [Step(job.work / name / f"{number:05d}") for number in range(count)]
-    pending, shared, work = [n for n, step in enumerate(steps) if not step.done], job.shared, ray.put((do, steps))
-    if not pending:
-        return steps
+    if pending := {number: step for number, step in enumerate(steps) if not step.done}:
+        _run(job, name, do, pending, gpus)
+    return steps
+
+
+def _run(job: Job, name: str, do: Callable[[int, Step], None], pending: dict[int, Step], gpus: int) -> None:
+    shared, work = job.shared, ray.put((do, pending))
 
     def attempt(row: dict[str, Any]) -> dict[str, str]:
         try:
@@ -82,4 +86,3 @@ def map_steps(job: Job, name: str, count: int, do: Callable[[int, Step], None], 
     for outcome in progress(outcomes.iter_rows(), name.capitalize(), len(pending)):
         if outcome["refusal"]:
             raise InputError(outcome["refusal"])
-    return steps

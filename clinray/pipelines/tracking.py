@@ -22,7 +22,7 @@ from clinray.pipelines.folder import lasting, runs_folder
 from clinray.records.storage import Location, without_password
 
 EXPERIMENT = "clinray"
-_PRIVATE_OPTIONS = ("tuned_on",)
+_PRIVATE_OPTIONS = ("tuned_on", "admissions")  # these identify patients
 _BATCH = 100
 
 
@@ -68,8 +68,10 @@ class Tracker:
     def artifact(self, path: Path) -> None:
         self.client.log_artifact(self.run_id, str(path))
 
-    def tag(self, name: str, value: str) -> None:
-        self.client.set_tag(self.run_id, name, value)
+    def discard(self, run_id: str) -> None:
+        """Remove a run that a killed job left half logged."""
+        self.client.set_terminated(run_id, "KILLED")
+        self.client.delete_run(run_id)
 
     def children(self) -> list[Any]:
         run = self.client.get_run(self.run_id)
@@ -78,9 +80,9 @@ class Tracker:
         )
 
     @contextmanager
-    def child(self, name: str) -> Iterator["Tracker"]:
+    def child(self, name: str, tags: dict[str, str]) -> Iterator["Tracker"]:
         parent = self.client.get_run(self.run_id)
-        tags = {"mlflow.parentRunId": self.run_id, "synthetic": parent.data.tags["synthetic"]}
+        tags = tags | {"mlflow.parentRunId": self.run_id, "synthetic": parent.data.tags["synthetic"]}
         run = self.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
         with Tracker(self.client, run.info.run_id, self.command).until_it_ends() as child:
             yield child

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.options.risk import TrainOptions
-from clinray.pipelines.experiment import check_classes, pack, publish_scores, tested_splits, write_predictions
+from clinray.pipelines.experiment import check_classes, publish_scores, tested_splits, write_predictions
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
+from clinray.records.marks import pack
 from clinray.records.storage import Location
 from clinray.risk import splits
 from clinray.risk.settings import MODELS
@@ -48,7 +49,7 @@ def _train(job: Job, study: Study, options: TrainOptions) -> None:
     tested = [plan(name, fold, split) for name in lineup for fold, split in enumerate(folds)]
     everyone = splits.with_validation(stays, np.zeros(len(stays), bool), options.seed)
     main = plan(options.model, _FINAL, everyone) if options.folds else tested[0]
-    fitter = Fitter(job, corpus, job.cluster.gpus_for(options.device, options.workers))
+    fitter = Fitter(job, corpus, lineup, job.cluster.gpus_for(options.device, options.workers))
     job.say(f"Training {' and '.join(lineup)}")
     if not main.step.done:
         fitter.features(main)  # starts now, beside the other fits

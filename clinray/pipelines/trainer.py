@@ -35,7 +35,7 @@ def run_on_ray_train(fitter: Fitter, fit: Fit, workers: int, on_epoch: Callable[
     with users_errors():
         ray.get(features)  # The workers are about to take the CPUs that this task needs.
     threads = job.cluster.threads_for(workers)
-    config = {"fit": fit, "inputs": [fitter.corpus, features], "gpus": fitter.gpus, "threads": threads}
+    config = {"fit": fit, "inputs": [fitter.shared_corpus, features], "gpus": fitter.gpus, "threads": threads}
     # torch's own meeting point listens on every address, so on one machine the workers meet at a file instead.
     config |= {"shared": job.shared, "meet_in": job.scratch if EMBEDDED and workers > 1 else None}
     silence("ray.train")

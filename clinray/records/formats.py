@@ -48,42 +48,42 @@ class Csv:
         return max(readings, key=lambda reading: len({*map(column_key, reading.header)}.intersection(expected)))
 
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
-        ragged = []
+        names, odd_rows = [str(n) for n in range(len(self.header))], []
+        # Arrow takes an unclosed quote to run to the end of the file. If it has, this row, added last, is never seen.
+        last_row = self.separator * len(names) + "end of file"
+        ending = iter([f"\n{last_row}\n".encode()])
 
-        def on_ragged_row(row: Any) -> str:
-            if not row.text.strip(f" \t{self.separator}"):
-                return "skip"
-            ragged.append(f"{self.file.name} row {row.number} has {row.actual_columns} cells")
-            return "error"
+        def on_odd_row(row: Any) -> str:
+            odd_rows[:] = [row]
+            return "skip" if row.text == last_row or not row.text.strip(f" \t{self.separator}") else "error"
 
-        names = [str(n) for n in range(len(self.header))]
         read = pacsv.ReadOptions(
-            use_threads=False,
-            block_size=BLOCK_BYTES,
-            skip_rows=self.lines_before,
-            column_names=names,
-            encoding=self.encoding,
+            use_threads=False, block_size=BLOCK_BYTES, skip_rows=self.lines_before, column_names=names
         )
-        parse = pacsv.ParseOptions(delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row)
+        parse = pacsv.ParseOptions(delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row)
         convert = pacsv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), include_columns=[names[n] for n in columns]
         )
         try:
             with self.file.open() as stream:
-                yield from (block.columns for block in pacsv.open_csv(stream, read, parse, convert))
+                text = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
+                ended = pa.TransformInputStream(text, lambda block: block if len(block) else next(ending, b""))
+                yield from (block.columns for block in pacsv.open_csv(ended, read, parse, convert))
         except pa.ArrowInvalid as error:
-            if ragged:
-                raise InputError(
-                    f"{ragged[0]} where the header has {len(names)}; quote text that holds a separator or line break"
-                ) from None
-            if "straddl" in str(error):
-                raise InputError(
-                    f"{self.file.name} has a row of over {BLOCK_BYTES >> 20} MiB; look for a quote that is never closed"
-                ) from None
             if "UTF8" in str(error):
                 raise UnicodeError from None
-            if "Empty CSV file" not in str(error) and "Could not skip" not in str(error):  # a header and no rows
+            if "straddl" in str(error):
+                cause = f"has a row of over {BLOCK_BYTES >> 20} MiB; look for a quote that is never closed"
+            elif odd_rows and "columns, got" in str(error):
+                cause = f"row {odd_rows[0].number} has {odd_rows[0].actual_columns} cells where the header has "
+                cause += f"{len(names)}; quote text that holds a separator or line break"
+            else:
                 raise
+            raise InputError(f"{self.file.name} {cause}") from None
+        if not odd_rows or odd_rows[0].text != last_row:
+            raise InputError(
+                f"{self.file.name} ends inside a quoted cell; it was cut short, or a quote is never closed"
+            )
 
 
 @dataclass(frozen=True)

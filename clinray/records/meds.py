@@ -23,7 +23,9 @@ class Meds(Source):
 
     @staticmethod
     def recognises(folder: Location) -> bool:
-        return (folder / "data").is_folder() and not find_table(folder, "notes")
+        return any(file.name.endswith(".parquet") for file in (folder / "data").files()) and not find_table(
+            folder, "notes"
+        )
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)

@@ -120,10 +120,8 @@ def labels(cells: pa.Array) -> pa.Array:
 
 
 def subgroups(cells: pa.Array) -> pa.Array:
-    """A whole column of which clinray knows nothing: numbers if they all are, else names."""
-    if pa.types.is_boolean(cells.type) or pa.types.is_integer(cells.type):
-        return cells
-    for read in (integers, numbers):
+    """A whole column of which clinray knows nothing: numbers or truths if they all are, else names."""
+    for read in (integers, numbers, truths):
         with suppress(BadValue):
             return read(cells)
     return names(cells)

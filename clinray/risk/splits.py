@@ -128,8 +128,3 @@ def check_sides(stays: pa.Table, split: np.ndarray) -> None:
         if len(stays["label"].filter(split == side).unique()) < (2 if side == TRAIN else 1):
             held = "one class only" if side in split else "no stays"
             raise InputError(f"the {side} split has {held}; give more patients, or another split")
-
-
-def patient_marks(patients: pa.Array) -> np.ndarray:
-    """A hash of each patient's id, uint64, to record who took part in something."""
-    return np.array([xxhash.xxh3_64_intdigest(patient.encode()) for patient in patients.to_pylist()], np.uint64)
