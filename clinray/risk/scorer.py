@@ -68,6 +68,10 @@ class Scorer(ABC):
         """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
         return np.empty(0, np.int64), {}
 
+    def remarks(self) -> list[str]:
+        """What a user should know of how the fit went."""
+        return []
+
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading."""
         return {}

@@ -38,12 +38,31 @@ class WordVectorSettings(Settings):
     )
 
 
-class TmHgnnSettings(NeuralSettings, WordVectorSettings):
+class HypergraphSettings(NeuralSettings):
     hidden: int = Field(64, ge=16, le=1024, multiple_of=16, description="Width of every layer")
     words_per_note: int = Field(300, ge=1, description="A note's first so many distinct words become nodes")
     hyperedges: Literal["both", "note", "taxonomy"] = Field("both", description="The levels of hyperedge in the graph")
     hierarchy: bool = Field(True, description="Notes, then categories; otherwise every layer uses every hyperedge")
     initialisation: bool = Field(True, description="Begin with a layer over the whole hypergraph")
+
+
+class TmHgnnSettings(HypergraphSettings, WordVectorSettings):
+    pass
+
+
+class PlusSettings(HypergraphSettings):
+    min_count: int = Field(2, ge=1, description=_MIN_COUNT)
+    skip_commonest: int = Field(0, ge=0, description="So many of the commonest words are left out of the graph")
+    vector_size: int = Field(64, ge=2, le=1024, description="Length of an LSA word vector")
+    graph: bool = Field(True, description="Add the hypergraph to the wide path")
+    severity: bool = Field(True, description="Count the concepts of severity that the notes affirm")
+    negation: bool = Field(True, description="Tell a word that closely follows a negation from the same word elsewhere")
+    phrase_weight: float = Field(1, ge=0, description="Weight of two-word phrases, that of words being 1")
+    number_weight: float = Field(0.5, ge=0, description="Weight of numbers' levels, that of words being 1")
+    recency_hours: float | None = Field(12, gt=0, description="A note this much older than the latest counts half")
+    opening_words: float | None = Field(50, gt=0, description="In one view, a word this far into its note counts half")
+    weak_penalty: float = Field(0.5, ge=0.01, description="The lower of the wide path's two ridge penalties")
+    strong_penalty: float = Field(10, ge=0.01, description="The higher of them")
 
 
 class MlpSettings(NeuralSettings, WordVectorSettings):
@@ -100,6 +119,7 @@ NoTaxonomy = _variant("NoTaxonomy", TmHgnnSettings, hyperedges="note")
 NoNote = _variant("NoNote", TmHgnnSettings, hyperedges="taxonomy")
 NoHierarchy = _variant("NoHierarchy", TmHgnnSettings, hierarchy=False)
 NoInitialisation = _variant("NoInitialisation", TmHgnnSettings, initialisation=False)
+Plus = _variant("Plus", PlusSettings, epochs=30, patience=3)
 FastText = _variant("FastText", FastTextSettings, learning_rate=0.01, dropout=0, patience=5)
 TextCnn = _variant("TextCnn", SequenceSettings, hidden=100, dropout=0.5, patience=3)
 BiLstm = _variant("BiLstm", SequenceSettings, learning_rate=0.005, patience=3)
@@ -139,11 +159,12 @@ MODELS = {
     "transformer": Entry("transformer.Transformer", TransformerSettings, reads="text"),
     "structured-lstm": Entry("structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
     "tm-hgnn": Entry("tm_hgnn.TmHgnn", TmHgnnSettings),
+    "tm-hgnn-plus": Entry("tm_hgnn_plus.TmHgnnPlus", Plus),
     "t-hgnn": Entry("tm_hgnn.TmHgnn", NoHierarchy),
     "tm-hgnn-no-taxonomy": Entry("tm_hgnn.TmHgnn", NoTaxonomy),
     "tm-hgnn-no-note": Entry("tm_hgnn.TmHgnn", NoNote),
     "tm-hgnn-no-hierarchy": Entry("tm_hgnn.TmHgnn", NoHierarchy),
     "tm-hgnn-no-initialisation": Entry("tm_hgnn.TmHgnn", NoInitialisation),
 }
-DEFAULT_MODEL = "tm-hgnn"
+DEFAULT_MODEL = "tm-hgnn-plus"
 BASELINE = "tfidf"

@@ -57,6 +57,7 @@ def write_report(
         comparison=figures.comparison(metrics, ranked),
         training=figures.training({name: curve for name, curve in (curves or {}).items() if curve}),
         word_nodes=figures.word_nodes(corpus, predictions, models),
+        remarks={name: model.scorer.remarks() for name, model in models.items()},
         settings={name: model.settings.model_dump() for name, model in models.items()},
     )
     (folder / "tables").mkdir(parents=True, exist_ok=True)

@@ -117,7 +117,7 @@ class TmHgnn(Network):
 
     @torch.no_grad()
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        graphs, words = self.encode(corpus)
+        graphs, words = TmHgnn.encode(self, corpus)
         batch = graphs.batch(np.arange(1))
         nodes, levels = PlainWordNodes(words, batch, self.table), self._levels(batch)
         weights, contexts, edges = self._contexts(batch, levels, self._column(batch.sizes), nodes.input_sums)

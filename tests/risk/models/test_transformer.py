@@ -31,10 +31,7 @@ def test_it_learns_and_predicts_without_its_source(options, encoder, trained, wa
     source, test = shutil.copytree(encoder, tmp_path / "source"), ward(30, seed=2)
     model = trained("transformer", encoder=str(source), **TINY | options)
     original = transformers.AutoModel.from_pretrained(encoder).embeddings.word_embeddings.weight
-    assert (
-        model.scorer.encoder.embeddings.word_embeddings.weight.equal(original) == (not options)
-        or "pretrained" in options
-    )
+    assert model.scorer.encoder.embeddings.word_embeddings.weight.equal(original) == (not options)
     model.save(tmp_path / "model")
     shutil.rmtree(source)
     probabilities = Model.load(tmp_path / "model").probabilities(test)
