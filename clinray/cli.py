@@ -33,7 +33,7 @@ def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) ->
     if name == "settings":
         flag, how = "--set", {"action": "append", "metavar": "NAME=VALUE"}
     elif field.annotation is bool:
-        how = {"action": argparse.BooleanOptionalAction if field.default else "store_true"}
+        how = {"action": "store_true"}
     elif get_origin(field.annotation) is list:
         how["action"] = "append"
     parser.add_argument(flag, dest=name, help=help_text.replace("%", "%%"), **how)

@@ -24,7 +24,10 @@ class Tuning(Protocol):
     gpus: int  # for each trial
     tuned_on: str  # marks of those who choose the settings
     description: dict[str, Any]
-    objective: "Objective"  # is given no held-out data
+
+    @property
+    def objective(self) -> "Objective":
+        """It is given no held-out data."""
 
     def held_out(self, settings: dict[str, Settings]) -> dict[str, dict[str, dict[str, float]]]:
         """For each named settings, each score's `value` and, if it has them, its `low` and `high`."""
@@ -43,7 +46,11 @@ def run(options: TuneOptions) -> None:
         best = best_of(trials)
         tuned = defaults.parse(dict(defaults) | best.settings)
         job.say("Scoring the held-out part")
-        metrics = tuning.description | {space.kind: space.name, "metric": tuning.metric, "trials": len(trials)}
+        metrics: dict[str, Any] = tuning.description | {
+            space.kind: space.name,
+            "metric": tuning.metric,
+            "trials": len(trials),
+        }
         for name, trial in {"default": trials[0], "best": best}.items():
             metrics[name] = {"trial": trial.number, "score": trial.scores["score"], "settings": trial.settings}
         metrics |= {"importances": importances, "held_out": tuning.held_out({"default": defaults, "tuned": tuned})}
@@ -93,7 +100,8 @@ class _TrialLog:
             name = f"trial {trial.number}" if trial.number else "trial 0 (defaults)"
             with self.job.tracker.child(name, {"trial": str(trial.number), "state": trial.state}) as run:
                 run.settings(trial.settings)
-                points = [point | {"score": None} for point in trial.curve]  # The score is one number, to sort by.
+                # The score is logged once, so that the list of runs sorts by it.
+                points = [{key: point[key] for key in point if key != "score"} for point in trial.curve]
                 run.curve([*points, trial.scores], [*(int(point["epoch"]) for point in points), len(points)])
             self.runs[trial.number] = run.run_id
             self.job.tracker.metrics({"best_score": max(self.scores)}, len(self.scores))

@@ -49,9 +49,9 @@ class RiskTuning:
         fit, corpus = self._fit("default", options.defaults), self.fitter.corpus
         with users_errors():
             features = ray.get(self.fitter.features(fit))
-        parts = (corpus.take(self.split == side) for side in (TRAIN, VAL))
+        train, val = (corpus.take(self.split == side) for side in (TRAIN, VAL))
         self.objective = _Objective(
-            self.name, options.defaults, features, *parts, study.classes, options.seed, self.gpus
+            self.name, options.defaults, features, train, val, study.classes, options.seed, self.gpus
         )
 
     def _fit(self, label: str, settings: Settings) -> "Fit":

@@ -48,7 +48,7 @@ class Csv:
         return max(readings, key=lambda reading: len({*map(column_key, reading.header)}.intersection(expected)))
 
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
-        names, odd_rows = [str(n) for n in range(len(self.header))], []
+        names, odd_rows = [str(n) for n in range(len(self.header))], list[Any]()
         # Arrow takes an unclosed quote to run to the end of the file. If it has, this row, added last, is never seen.
         last_row = self.separator * len(names) + "end of file"
         ending = iter([f"\n{last_row}\n".encode()])

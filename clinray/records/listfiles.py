@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from clinray.records import values
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Filled, Reader, find_table
+from clinray.records.tables import KEY, Reader, filled, find_table
 
 
 def find_list_files(where: Location) -> dict[str | None, Location]:
@@ -36,7 +36,7 @@ def read_list_files(files: dict[str | None, Location], stays: pa.Table, reader: 
     """`stay_id` (null where the data has no such episode), `label` and `split`."""
     episodes, lists = _episodes(stays), []
     for split, file in files.items():
-        rows = reader.open(file, {"stay": KEY, "y_true": Filled(values.integers)}).read()
+        rows = reader.open(file, {"stay": KEY, "y_true": filled(values.integers)}).read()
         ids = values.map_distinct(rows["stay"].combine_chunks(), episodes.get, pa.string())
         splits = pa.repeat(pa.scalar(split, pa.string()), len(rows))
         lists.append(pa.table({"stay_id": ids, "label": rows["y_true"], "split": splits}))

@@ -11,7 +11,7 @@ from clinray.records import values
 from clinray.records.schema import SUMMARY, midnight_as_date
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Filled, Part, Reader, Table, find_table, look_up
+from clinray.records.tables import KEY, Part, Reader, Table, filled, find_table, look_up
 
 _DEATH = "MEDS_DEATH"
 _SUMMARY_CODE = "LOINC/+18842-5"
@@ -29,7 +29,7 @@ class Meds(Source):
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)
-        required = {"subject_id": KEY, "time": reader.time, "code": Filled(values.strings), "text_value": values.texts}
+        required = {"subject_id": KEY, "time": reader.time, "code": filled(values.strings), "text_value": values.texts}
         self.note_parts = self._open("data", required, {"numeric_value": values.numbers}).parts
 
     def label_files(self) -> Location | None:

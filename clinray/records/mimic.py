@@ -11,7 +11,7 @@ from clinray.records.diagnoses import chronic_conditions
 from clinray.records.schema import EVENTS
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Filled, Reader, look_up
+from clinray.records.tables import KEY, Columns, Reader, filled, look_up
 from clinray.records.vitals import CREATININE, measurements
 
 
@@ -24,7 +24,7 @@ class Mimic(Source):
     def __init__(self, folder: Location, reader: Reader, stay_columns: Columns, patient_columns: Columns) -> None:
         super().__init__(folder, reader)
         time = reader.time
-        icu = {"subject_id": KEY, "hadm_id": KEY, "intime": Filled(time), "outtime": time}
+        icu = {"subject_id": KEY, "hadm_id": KEY, "intime": filled(time), "outtime": time}
         icu |= dict.fromkeys(["first_careunit", "last_careunit"], values.strings)
         self._icu = self._open("ICUSTAYS", {**icu, **stay_columns})
         admission = {"subject_id": KEY, "hadm_id": KEY, "admittime": time, "dischtime": time, "deathtime": time}

@@ -11,7 +11,7 @@ from clinray.records import values
 from clinray.records.schema import STAYS
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Filled, Part, Reader, Table, find_table, look_up
+from clinray.records.tables import KEY, Columns, Part, Reader, Table, filled, find_table, look_up
 
 _NOTE_COLUMNS = ("note_id", "text", "category", "time")
 
@@ -58,8 +58,8 @@ class PlainTables(Source):
         required = {"note_id": KEY, "admission_id": values.ids, "text": values.texts}
         self._note_table = self._open("notes", required, _note_columns(reader))
         self.note_parts = self._note_table.parts
-        self._stay_table = self._find("stays") and self._open(
-            "stays", {"stay_id": KEY}, _stay_columns(reader), rest=True
+        self._stay_table = (
+            self._open("stays", {"stay_id": KEY}, _stay_columns(reader), rest=True) if self._find("stays") else None
         )
         self.records_deaths = _records_deaths(self._stay_table)
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
@@ -95,8 +95,8 @@ class PlainTables(Source):
         return [where] if (where := self._find("events")) else []
 
     def events(self, variables: Collection[str] | None = None) -> Iterator[pa.Table]:
-        required = {"admission_id": values.ids, "time": Filled(self.reader.readable_time)}
-        required |= {"variable": Filled(values.strings), "value": values.strings}
+        required = {"admission_id": values.ids, "time": filled(self.reader.readable_time)}
+        required |= {"variable": filled(values.strings), "value": values.strings}
         spelled = {variable.casefold(): variable for variable in variables or ()}
         for where in self.event_files():
             for block in self.reader.open(where, required, {"unit": values.strings}).blocks():

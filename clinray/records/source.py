@@ -19,10 +19,10 @@ from clinray.records.tables import (
     KEY,
     NO_COLUMNS,
     Columns,
-    Filled,
     Part,
     Reader,
     Table,
+    filled,
     find_table,
     look_up,
     refuse_repeats,
@@ -164,5 +164,5 @@ class Source(ABC):
 
 def read_matches(where: Location, reader: Reader) -> pa.Table:
     """A `matches` table."""
-    columns = {field.name: KEY if field.type == pa.string() else Filled(values.integers) for field in MATCHES}
+    columns = {field.name: KEY if field.type == pa.string() else filled(values.integers) for field in MATCHES}
     return reader.open(where, columns).read()

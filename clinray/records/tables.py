@@ -21,19 +21,18 @@ Columns = Mapping[str, Convert]
 NO_COLUMNS: Columns = {}
 
 
-@dataclass(frozen=True)
-class Filled:
-    """A column in which no cell may be empty."""
-
-    convert: Convert
-
-    def __call__(self, cells: pa.Array) -> pa.Array:
-        found = self.convert(cells)
-        refuse_any(found.is_null(), "empty, but every row needs a value here")
-        return found
+def filled(convert: Convert) -> Convert:
+    """For a column in which no cell may be empty."""
+    return partial(_none_empty, convert)
 
 
-KEY = Filled(values.ids)
+def _none_empty(convert: Convert, cells: pa.Array) -> pa.Array:
+    found = convert(cells)
+    refuse_any(found.is_null(), "empty, but every row needs a value here")
+    return found
+
+
+KEY = filled(values.ids)
 
 
 @contextmanager
@@ -129,14 +128,18 @@ class Reader:
     def __post_init__(self) -> None:
         self.clock = Clock(self.reading.date_order, self.reading.timezone)
 
-    def time(self, cells: pa.Array, *, day_ends: bool = False) -> pa.Array:
-        """A time; a date alone is the start of that day."""
+    def _time(self, day_ends: bool, cells: pa.Array) -> pa.Array:
         return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), day_ends=day_ends)
+
+    @property
+    def time(self) -> Convert:
+        """A time; a date alone is the start of that day."""
+        return partial(self._time, False)
 
     @property
     def readable_time(self) -> Convert:
         """When something could first be read; a date alone is the end of that day."""
-        return partial(self.time, day_ends=True)
+        return partial(self._time, True)
 
     def open(self, where: Location, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
         """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -59,6 +60,8 @@ class Clock:
         """A date without a time is the start of that day, or with `day_ends` its last second."""
         if values.null_count == len(values):
             return pa.nulls(len(values), TIME)
+        zoned: Any  # This and `whole_days` are a truth for each value, or one for all.
+        whole_days: Any
         if pa.types.is_timestamp(values.type):
             times, zoned, whole_days = values.cast(TIME, safe=False), np.bool_(values.type.tz is not None), np.False_
         else:
