@@ -61,8 +61,11 @@ class FusedWordNodes:
 
     def forward(self, contexts: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
         self.contexts, self.weights, sums = contexts, weights, np.zeros_like(contexts)
-        self.projected = np.empty((len(self.distinct), contexts.shape[2]), np.float32)
-        self.active = np.empty((len(self.places), contexts.shape[2]), np.uint8)
+        # One allocation: malloc keeps a block of this size for the next step, but hands smaller ones back in pieces.
+        words, nodes, width = len(self.distinct), len(self.places), contexts.shape[2]
+        room = _aligned((2 * words + nodes // 4 + 1) * width).reshape(-1, width)
+        self.projected, self.d_projected = room[:words], room[words : 2 * words]
+        self.active = room[2 * words :].view(np.uint8).reshape(-1, width)[:nodes]
 
         def project(part: slice) -> None:
             loops.project(self.table, self.distinct[part], weights[0], self.projected[part])
@@ -76,7 +79,8 @@ class FusedWordNodes:
 
     def backward(self, d_sums: np.ndarray) -> list[np.ndarray]:
         """The gradients of the contexts and of each weight."""
-        d_contexts, d_projected = np.zeros_like(self.contexts), np.zeros_like(self.projected)
+        d_contexts, d_projected = np.zeros_like(self.contexts), self.d_projected
+        d_projected.fill(0)
         targets, d_targets = self.places, d_projected
         if self.threads > 1:  # Threads share words, so each node gets a row, and the rows are added up in order.
             targets, d_targets = np.arange(len(targets), dtype=np.uint32), np.zeros(self.active.shape, np.float32)
@@ -95,6 +99,12 @@ class FusedWordNodes:
 
     def _map(self, work: Callable[[slice], Any], parts: list[slice]) -> list[Any]:
         return list((_pool(self.threads).map if min(self.threads, len(parts)) > 1 else map)(work, parts))
+
+
+def _aligned(size: int) -> np.ndarray:
+    """Uninitialised float32s that begin on a cache line."""
+    room = np.empty(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size]
 
 
 @cache
