@@ -32,14 +32,16 @@ class Step:
         return (self.folder / "done.json").read_json()["facts"]
 
     def table(self, name: str) -> pa.Table:
-        return (self.folder / f"{name}.parquet").read_table()
+        with (self.folder / f"{name}.arrow").open_seekable() as stream:
+            return pa.ipc.open_stream(stream).read_all()
 
     def tables(self) -> dict[str, pa.Table]:
         return {name: self.table(name) for name in (self.folder / "done.json").read_json()["tables"]}
 
     def finish(self, tables: Tables, facts: Any = None) -> None:
         for name, table in tables.items():
-            (self.folder / f"{name}.parquet").write_table(table)
+            with (self.folder / f"{name}.arrow").writer() as stream, pa.ipc.new_stream(stream, table.schema) as writer:
+                writer.write_table(table)
         (self.folder / "done.json").write_json({"tables": list(tables), "facts": facts})
 
 

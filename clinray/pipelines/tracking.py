@@ -5,7 +5,8 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isfinite
@@ -35,9 +36,20 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield key.removesuffix(".value"), value
 
 
+class _Client:
+    """An `MlflowClient` in a thread of its own, since Ctrl-C in the middle of a write would leave SQLite locked."""
+
+    def __init__(self, uri: str) -> None:
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._client = self._thread.submit(MlflowClient, uri).result()
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self._thread.submit(getattr(self._client, name), *args, **kwargs).result()
+
+
 @dataclass(frozen=True)
 class Tracker:
-    client: MlflowClient
+    client: _Client
     run_id: str
     command: str  # opens the run in a browser
 
@@ -68,15 +80,16 @@ class Tracker:
     def artifact(self, path: Path) -> None:
         self.client.log_artifact(self.run_id, str(path))
 
-    def discard(self, run_id: str) -> None:
-        """Remove a run that a killed job left half logged."""
-        self.client.set_terminated(run_id, "KILLED")
-        self.client.delete_run(run_id)
+    def discard_unfinished_children(self) -> None:
+        """Remove what an interruption left half logged. A resumed job logs it again."""
+        for child in self.children("attributes.status != 'FINISHED'"):
+            self.client.set_terminated(child.info.run_id, "KILLED")
+            self.client.delete_run(child.info.run_id)
 
-    def children(self) -> list[Any]:
+    def children(self, where: str = "attributes.status = 'FINISHED'") -> list[Any]:
         run = self.client.get_run(self.run_id)
         return self.client.search_runs(
-            [run.info.experiment_id], f"tags.mlflow.parentRunId = '{self.run_id}'", max_results=50_000
+            [run.info.experiment_id], f"tags.mlflow.parentRunId = '{self.run_id}' and {where}", max_results=50_000
         )
 
     @contextmanager
@@ -112,7 +125,7 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
     home.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(home / ".mlflow.lock"):  # Processes that open a fresh database together crash its migrations.
-            client = MlflowClient(uri)
+            client = _Client(uri)
             experiment = _experiment(client, None if is_server else (home / "mlflow-artifacts").as_uri())
     except MlflowException as error:
         raise InputError(
@@ -134,10 +147,13 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
     )
     with tracker.until_it_ends():
         tracker.settings(config)
-        yield tracker
+        try:
+            yield tracker
+        finally:
+            tracker.discard_unfinished_children()
 
 
-def _experiment(client: MlflowClient, artifacts: str | None) -> str:
+def _experiment(client: _Client, artifacts: str | None) -> str:
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
     found = client.get_experiment_by_name(name)
     if found is None:

@@ -87,12 +87,7 @@ class _TrialLog:
 
     def __init__(self, job: Job, count: int, metric: str) -> None:
         self.job, self.count, self.metric, self.scores = job, count, metric, list[float]()
-        self.runs = {}
-        for child in job.tracker.children():
-            if child.info.status == "FINISHED":
-                self.runs[int(child.data.tags["trial"])] = child.info.run_id
-            else:
-                job.tracker.discard(child.info.run_id)
+        self.runs = {int(child.data.tags["trial"]): child.info.run_id for child in job.tracker.children()}
 
     def __call__(self, trial: "Trial") -> None:
         self.scores.append(trial.scores["score"])

@@ -12,7 +12,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.fs as pafs
-import pyarrow.parquet as pq
 import xxhash
 
 from clinray.errors import InputError
@@ -96,10 +95,6 @@ class Location:
     def read_json(self) -> Any:
         return json.loads(self.read_bytes())
 
-    def read_table(self) -> pa.Table:
-        with self.open_seekable() as stream:
-            return pq.ParquetFile(stream).read()
-
     def digest(self) -> str:
         """A hash of the content. Sizes and dates would miss an edit that keeps them."""
         digest = xxhash.xxh3_128()
@@ -133,10 +128,6 @@ class Location:
 
     def write_json(self, value: Any) -> None:
         self.write_bytes(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
-
-    def write_table(self, table: pa.Table) -> None:
-        with self.writer() as stream:
-            pq.write_table(table, stream)
 
     def _counterparts(self, target: "Location") -> Iterator[tuple["Location", "Location"]]:
         for file in self.files():

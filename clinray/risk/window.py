@@ -82,7 +82,7 @@ class Window:
 
         `notes` holds whole admissions in order of time. `timed` is whether any note of the source has a time.
         """
-        notes = _drop(notes, np.diff(tokenize(notes["text"]).offsets) == 0, "No words", dropped)
+        notes = _drop(notes, _wordless(notes["text"]), "No words", dropped)
         rows = pa.table({"admission_id": notes["admission_id"], "row": np.arange(len(notes))})
         pairs = rows.join(self.stays, "admission_id", join_type="inner", use_threads=False)
         pairs = pairs.sort_by([("stay_id", "ascending"), ("row", "ascending")])
@@ -104,6 +104,13 @@ class Window:
             placed = _drop(placed, place >= PAPER_NOTES, f"After a stay's first {PAPER_NOTES} notes", dropped)
         hours = hours_between(placed["start"], placed["time"])
         return notes.take(placed["row"]).append_column("stay_id", placed["stay_id"]).append_column("hours", hours)
+
+
+def _wordless(texts: pa.ChunkedArray) -> np.ndarray:
+    """Only texts with no letter or digit that is plainly outside a mask need the tokeniser to tell."""
+    wordless = ~np.asarray(pc.match_substring_regex(texts, r"(^|\*\*\])[^\[]*[A-Za-z0-9]"))
+    wordless[wordless] = np.diff(tokenize(texts.filter(wordless)).offsets) == 0
+    return wordless
 
 
 def _place_in_stay(stay_ids: pa.ChunkedArray) -> np.ndarray:

@@ -72,9 +72,13 @@ def test_a_node_and_then_the_driver_die_during_training(launch, cluster, data, t
     assert "Resuming" in running.ends()
     assert same(out, calm, "predictions")
     assert (out / "model/model.safetensors").read_bytes() == (calm / "model/model.safetensors").read_bytes()
-    [run] = runs(launch, out=out)
-    history = MlflowClient(launch.mlflow).get_metric_history(run.info.run_id, "train_loss")
-    assert (run.info.status, sorted(point.step for point in history)) == ("FINISHED", list(range(1, 901)))
+    curves = []
+    for folder in (out, calm):
+        [run] = runs(launch, out=folder)
+        history = MlflowClient(launch.mlflow).get_metric_history(run.info.run_id, "train_loss")
+        curves.append((run.info.status, sorted((point.step, point.value) for point in history)))
+    assert curves[0] == curves[1]
+    assert (curves[0][0], len(curves[0][1])) == ("FINISHED", 900)
 
 
 def test_a_search_outlives_ctrl_c_and_a_killed_driver(launch, cluster, data, tmp_path):

@@ -9,6 +9,7 @@ import zipfile
 from contextlib import ExitStack, suppress
 
 import pyarrow.fs as pafs
+import pyarrow.parquet as pq
 import pytest
 import yaml
 
@@ -113,8 +114,8 @@ def test_train_and_predict_read_and_write_an_object_store(launch, clinray_withou
     assert not any(file.path.count("/.work/") for file in out.files())
 
     clinray_without_ray("predict", "--model", store("run/model"), "--data", store("data"), "--out", store("scores"))
-    again = (Location.of(store("scores")) / "predictions.parquet").read_table().to_pandas().set_index("stay_id")
-    tested = (out / "predictions.parquet").read_table().to_pandas().query("model == 'tm-hgnn'")
+    again = pq.read_table(store("scores/predictions.parquet")).to_pandas().set_index("stay_id")
+    tested = pq.read_table(store("run/predictions.parquet")).to_pandas().query("model == 'tm-hgnn'")
     assert again.probability[tested.stay_id].tolist() == pytest.approx(tested.probability.tolist(), abs=1e-6)
 
 
