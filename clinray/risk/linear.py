@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
+from clinray.risk.corpus import owners_of
+from clinray.risk.tally import share_out
+
 
 def count_matrix(terms: np.ndarray, offsets: np.ndarray, columns: int) -> sparse.csr_array:
     """How often each term occurs in each run, float32[runs, columns].
@@ -37,6 +40,15 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     matrix.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(matrix.indptr))
     return matrix
+
+
+def token_parts(
+    matrix: sparse.csr_array, weight: np.ndarray, slopes: np.ndarray, terms: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """Each row's `(matrix @ weight) · slopes`, divided among the `terms` [T, k] of its tokens, float32[T, k]."""
+    values = matrix.data * np.einsum("ik,ik->i", weight[matrix.indices], slopes[owners_of(matrix.indptr)])
+    entries = matrix.indices.astype(np.int32), values.astype(np.float32), matrix.indptr.astype(np.int64)
+    return share_out(terms, offsets, *entries, matrix.shape[1])
 
 
 def logistic_path(

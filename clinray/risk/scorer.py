@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import softmax
 
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
@@ -68,6 +69,10 @@ class Scorer(ABC):
         """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
         return np.empty(0, np.int64), {}
 
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and each token's part in its stay's log odds (see `log_odds_slopes`), float32[T]."""
+        raise NotImplementedError
+
     def remarks(self) -> list[str]:
         """What a user should know of how the fit went."""
         return []
@@ -75,3 +80,14 @@ class Scorer(ABC):
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading."""
         return {}
+
+
+def log_odds_slopes(logits: np.ndarray) -> np.ndarray:
+    """How the log odds of the positive class, or of several the likeliest, move with each logit, [S, classes].
+
+    >>> log_odds_slopes(np.array([[0.0, 2.0, 0.0]])).tolist()
+    [[-0.5, 1.0, -0.5]]
+    """
+    explained = np.ones(len(logits), np.int64) if logits.shape[1] == 2 else logits.argmax(axis=1)
+    chosen = np.arange(logits.shape[1]) == explained[:, None]
+    return (chosen - softmax(np.where(chosen, -np.inf, logits), axis=1)).astype(np.float32)

@@ -26,3 +26,26 @@ def tally(terms: np.ndarray, offsets: np.ndarray, weights: np.ndarray, columns: 
                     greatest[place, k] = weights[token, k] if new else max(greatest[place, k], weights[token, k])
         bounds[run + 1] = size
     return distinct[:size], counts[:size], greatest[:size], bounds
+
+
+@njit(cache=True, nogil=True)
+def share_out(
+    terms: np.ndarray, offsets: np.ndarray, distinct: np.ndarray, values: np.ndarray, bounds: np.ndarray, columns: int
+) -> np.ndarray:
+    """Divide the value of each of a run's `distinct` terms equally among its occurrences, float32[T, k]."""
+    shares = np.zeros(terms.shape, np.float32)
+    totals, counts = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
+    for run in range(len(offsets) - 1):
+        own, out = terms[offsets[run] : offsets[run + 1]].ravel(), shares[offsets[run] : offsets[run + 1]].ravel()
+        for place in range(bounds[run], bounds[run + 1]):
+            totals[distinct[place]] += values[place]
+        for term in own:
+            if term >= 0:
+                counts[term] += 1
+        for i in range(len(own)):
+            if own[i] >= 0:
+                out[i] = totals[own[i]] / counts[own[i]]
+        for term in own:
+            if term >= 0:
+                totals[term] = counts[term] = 0
+    return shares

@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from clinray.risk.corpus import Corpus, owners_of
+from clinray.risk.linear import token_parts
 from clinray.risk.settings import PlusSettings
 from clinray.risk.splits import deal
 from clinray.risk.tally import tally
@@ -68,6 +69,15 @@ class Wide:
     def logits(self, views: Views) -> np.ndarray:
         concepts = views.concepts.sum(axis=1)[:, None]
         return views.whole @ self.whole + views.opening @ self.opening + concepts * self.severity + self.bias
+
+    def token_parts(self, views: Views, slopes: np.ndarray, terms: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Each token's part in `logits · slopes`, for each of its `terms`, float32[T, 6]."""
+        of_concepts = np.broadcast_to(self.severity, self.whole.shape)
+        words, concepts = terms[:, :1].copy(), terms[:, -1:].copy()
+        parts = token_parts(views.whole, self.whole, slopes, terms, offsets)
+        parts[:, :1] += token_parts(views.opening, self.opening, slopes, words, offsets)
+        parts[:, -1:] += token_parts(views.concepts, of_concepts, slopes, concepts, offsets)
+        return parts
 
     @classmethod
     def fit(

@@ -149,3 +149,15 @@ def scatter(values: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
         place = places[i]
         for k in range(values.shape[1]):
             out[place, k] += values[i, k]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def row_products(left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
+    """`(left[left_rows] * right[right_rows]).sum(axis=1)`."""
+    products = np.empty(len(left_rows), np.float32)
+    for i in range(len(products)):
+        total, a, b = _ZERO, left_rows[i], right_rows[i]
+        for k in range(left.shape[1]):
+            total += left[a, k] * right[b, k]
+        products[i] = total
+    return products

@@ -47,6 +47,7 @@ class FusedWordNodes:
 
     def __init__(self, words: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
         self.table, self.threads = table.numpy(), threads
+        self.explaining = False  # Then `backward` leaves each node's gradient in `d_nodes`, and skips the weights'.
         self.distinct, self.places, self.notes, sums = loops.gather(
             words.numpy(), batch.starts, batch.offsets, self.table
         )
@@ -82,10 +83,13 @@ class FusedWordNodes:
         d_contexts, d_projected = np.zeros_like(self.contexts), self.d_projected
         d_projected.fill(0)
         targets, d_targets = self.places, d_projected
-        if self.threads > 1:  # Threads share words, so each node gets a row, and the rows are added up in order.
+        if self.threads > 1 or self.explaining:  # Threads share words, so nodes get rows, which are added in order.
             targets, d_targets = np.arange(len(targets), dtype=np.uint32), np.zeros(self.active.shape, np.float32)
         shared = self.projected, self.weights[-1].T.copy(), self.contexts, d_sums, d_contexts, d_targets
         seconds = self._map(lambda part: loops.backward(*self._nodes(part), targets[part], *shared), self.node_parts)
+        if self.explaining:
+            self.d_nodes = d_targets
+            return [d_contexts, *map(np.zeros_like, self.weights)]
         if self.threads > 1:
             loops.scatter(d_targets, self.places, d_projected)
         firsts = self._map(
@@ -93,6 +97,12 @@ class FusedWordNodes:
         )
         pairs = zip([firsts, seconds], self.weights, strict=False)
         return [d_contexts, *(sum(parts, np.zeros_like(weight)) for parts, weight in pairs)]
+
+    def parts(self, d_input_sums: Tensor) -> np.ndarray:
+        """After `backward`: each node's row of the table times that row's gradient, summed, float32[W]."""
+        nodes, words = np.arange(len(self.places), dtype=np.uint32), self.distinct[self.places]
+        through_notes = loops.row_products(self.table, words, d_input_sums.contiguous().numpy(), self.notes)
+        return through_notes + loops.row_products(self.projected, self.places, self.d_nodes, nodes)
 
     def _nodes(self, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.places[part], self.notes[part], self.active[part]

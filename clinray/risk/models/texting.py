@@ -22,12 +22,14 @@ class TextIng(SequenceNetwork):
         self.encoder = nn.Linear(self.settings.vector_size, hidden)
         self.interaction = GatedGraphConv(hidden, _STEPS)
         self.gate, self.value = nn.Linear(hidden, 1), nn.Linear(hidden, hidden)
+        self.norm = nn.LayerNorm(hidden)
         self.head = nn.Linear(hidden, self.outputs)
 
     def forward(self, inputs: Sequences, rows: np.ndarray, dropout: Dropout) -> Tensor:
         stays, states = self._states(inputs.take(rows))
         nodes = self.gate(states[-1]).sigmoid() * self.value(states[-1]).tanh()
-        return self.head(dropout(global_mean_pool(nodes, stays, len(rows)) + global_max_pool(nodes, stays, len(rows))))
+        pooled = global_mean_pool(nodes, stays, len(rows)) + global_max_pool(nodes, stays, len(rows))
+        return self.head(dropout(self.norm(pooled)))
 
     @torch.no_grad()
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -8,8 +8,8 @@ from scipy.special import log_softmax
 
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
-from clinray.risk.linear import count_matrix, inverse_frequencies, logistic_path, tfidf
-from clinray.risk.scorer import Lesson, Scorer
+from clinray.risk.linear import count_matrix, inverse_frequencies, logistic_path, tfidf, token_parts
+from clinray.risk.scorer import Lesson, Scorer, log_odds_slopes
 
 _STRENGTHS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 
@@ -37,6 +37,11 @@ class Tfidf(Scorer):
 
     def logits(self, corpus: Corpus) -> np.ndarray:
         return self._matrix(corpus) @ self.weight + self.bias
+
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        matrix, words = self._matrix(corpus), self.features.lookup(corpus)[corpus.tokens, None]
+        logits = matrix @ self.weight + self.bias
+        return logits, token_parts(matrix, self.weight, log_odds_slopes(logits), words, corpus.token_offsets)[:, 0]
 
     def weights(self) -> dict[str, np.ndarray]:
         return {"weight": self.weight, "bias": self.bias}

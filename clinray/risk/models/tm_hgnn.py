@@ -20,6 +20,8 @@ from clinray.risk.corpus import Corpus
 from clinray.risk.hypergraph import Batch, Hypergraphs, words_past_cap
 from clinray.risk.kernels.word_nodes import FusedWordNodes, PlainWordNodes
 from clinray.risk.network import Dropout, Network
+from clinray.risk.scorer import log_odds_slopes
+from clinray.risk.tally import share_out
 
 POSITIONS = 4  # the multi-level positional encoding: type of entry, then word, note and taxonomy position
 
@@ -81,6 +83,30 @@ class TmHgnn(Network):
             nodes = FusedWordNodes(words, batch, self.table, self.threads)
         else:
             nodes = PlainWordNodes(words, batch, self.table)
+        return self._classify(batch, nodes, len(rows), dropout)
+
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        return self._explain(corpus, np.zeros((len(corpus), self.classes), np.float32))
+
+    def _explain(self, corpus: Corpus, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Gradient times input: a word node against one with the mean word vector. Logits are added to `start`."""
+        graphs, words = TmHgnn.encode(self, corpus)
+        logits, parts, size = start.copy(), [], self.settings.batch_size
+        with self.running(), torch.enable_grad():
+            for rows in np.split(np.arange(len(corpus)), range(size, len(corpus), size)):
+                batch = graphs.batch(rows)
+                nodes = FusedWordNodes(words, batch, self.table, self.threads)
+                nodes.explaining, wanted = True, [nodes.input_sums.requires_grad_(), self.layers[0].bias]
+                outputs = self._classify(batch, nodes, len(rows), Dropout())
+                logits[rows, -self.outputs :] += outputs.detach().numpy()
+                slopes = torch.from_numpy(log_odds_slopes(logits[rows])[:, -self.outputs :])
+                # The bias's gradient is asked for only so that the pass goes through the word nodes.
+                parts.append(nodes.parts(torch.autograd.grad((outputs * slopes).sum(), wanted)[0]))
+        tokens = self.features.lookup(corpus, self.settings.skip_commonest)[corpus.tokens, None]
+        of_nodes = graphs.words, np.concatenate(parts), graphs.note_offsets
+        return logits, share_out(tokens, corpus.note_offsets.copy(), *of_nodes, len(self.table))[:, 0]
+
+    def _classify(self, batch: Batch, nodes: FusedWordNodes | PlainWordNodes, stays: int, dropout: Dropout) -> Tensor:
         levels, sizes = self._levels(batch), self._column(batch.sizes)
         weights, contexts, edges = self._contexts(batch, levels, sizes, nodes.input_sums)
         sums = nodes.sums(weights, contexts).unbind()
@@ -90,9 +116,9 @@ class TmHgnn(Network):
         # What the last layer's entries receive, summed by stay. Its weights are applied to the mean.
         last, kept = levels[-1], np.repeat(self.present, [len(batch.stays), len(batch.first_notes)])
         edge_stays = np.concatenate([batch.stays, batch.stays[batch.first_notes]])
-        entries = np.bincount(batch.stays, batch.sizes, len(rows)) + np.bincount(edge_stays, kept, len(rows))
+        entries = np.bincount(batch.stays, batch.sizes, stays) + np.bincount(edge_stays, kept, stays)
         owners = self.tensor(edge_stays)
-        total = edges.new_zeros(len(rows), edges.shape[1])
+        total = edges.new_zeros(stays, edges.shape[1])
         total.index_add_(0, owners[: len(sizes)], last.word_loop * sums[-1] + sizes * last.to_words(edges))
         total.index_add_(0, owners, self._column(kept) * last.to_edges(edges, sums[-1]))
         return self.head(dropout(self.layers[-1](total / self._column(np.maximum(entries, 1)))))

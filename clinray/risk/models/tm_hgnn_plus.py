@@ -17,7 +17,7 @@ from clinray.risk.features import Features
 from clinray.risk.linear import count_matrix, inverse_frequencies, tfidf
 from clinray.risk.models.tm_hgnn import TmHgnn
 from clinray.risk.network import Dropout
-from clinray.risk.scorer import Lesson
+from clinray.risk.scorer import Lesson, log_odds_slopes
 from clinray.risk.terms import Terms
 from clinray.risk.wide import Views, Wide
 
@@ -52,7 +52,7 @@ class TmHgnnPlus(TmHgnn):
             with_graph, targets = super().learn(lesson)
         finally:
             self.held_out = None
-        alone = np.pad(self._wide_logits(lesson.val), ((0, 0), (self.classes - self.outputs, 0)))
+        alone = self._padded(self._wide_logits(lesson.val))
         gains = (log_softmax(with_graph, axis=1) - log_softmax(alone, axis=1))[np.arange(len(targets)), targets]
         if gains.mean() > gains.std() / np.sqrt(len(gains)):
             return with_graph, targets
@@ -73,6 +73,9 @@ class TmHgnnPlus(TmHgnn):
     def _wide_logits(self, corpus: Corpus) -> np.ndarray:
         return np.vstack([self.wide.logits(views) for *_, views in Views.read(self.terms, corpus, self.settings)])
 
+    def _padded(self, logits: np.ndarray) -> np.ndarray:
+        return np.pad(logits, ((0, 0), (self.classes - self.outputs, 0)))
+
     def _silence_graph(self) -> None:
         for parameter in self.head.parameters():
             parameter.data.zero_()
@@ -87,6 +90,22 @@ class TmHgnnPlus(TmHgnn):
     def forward(self, inputs: Any, rows: np.ndarray, dropout: Dropout) -> Tensor:
         graph = super().forward(inputs.graphs, rows, dropout) if inputs.graphs else 0 * self.head.bias
         return inputs.wide[rows] + graph
+
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        chunks = list(Views.read(self.terms, corpus, self.settings))
+        logits = self._padded(np.vstack([self.wide.logits(views) for *_, views in chunks]))
+        parts = np.zeros(len(corpus.tokens), np.float32)
+        if self.uses_graph:
+            logits, parts = self._explain(corpus, logits)
+        slopes, of_terms = log_odds_slopes(logits)[:, -self.outputs :], []
+        for stays, terms, views in chunks:
+            offsets = corpus.token_offsets[stays.start : stays.stop + 1]
+            of_terms.append(self.wide.token_parts(views, slopes[stays], terms, offsets - offsets[0]))
+        wide = np.vstack(of_terms)
+        # A phrase's part is shared with the word before, unless the phrase opens a note.
+        shared = wide[:, 1] / 2
+        shared[corpus.note_offsets[:-1]] = 0
+        return logits, parts + wide @ np.ones(wide.shape[1], np.float32) - shared + np.roll(shared, -1)
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         capped = super().capped_words(corpus) if self.uses_graph else {}
