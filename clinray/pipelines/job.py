@@ -135,7 +135,7 @@ class Job:
         self._closing = [*([SYNTHETIC_NOTICE] if self.source.synthetic else []), *closing, "", f"Results: {self.out}"]
         self._closing.append(f"         {'  '.join(sorted(file.name for file in self.results.iterdir()))}")
         if hasattr(self, "tracker"):
-            self._closing.append(f"MLflow:  {self.tracker.command}")
+            self._closing += map("{:9}{}".format, ["MLflow:", ""], self.tracker.directions)
         self._folder.publish(Location.of(self.results), self._closing)
 
     def _claim(self, files: list[Location]) -> None:

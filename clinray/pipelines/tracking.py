@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -47,11 +47,16 @@ class _Client:
         return lambda *args, **kwargs: self._thread.submit(getattr(self._client, name), *args, **kwargs).result()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tracker:
     client: _Client
     run_id: str
-    command: str  # opens the run in a browser
+    directions: list[str] = field(default_factory=list)  # the command and address that show the run
+
+    def page(self, run_id: str) -> str:
+        """Without the query, MLflow opens on its pages for language models, which list no runs."""
+        experiment = self.client.get_run(run_id).info.experiment_id
+        return f"#/experiments/{experiment}/runs/{run_id}?workflowType=machine_learning"
 
     def settings(self, values: Mapping[str, Any]) -> None:
         public = {name: value for name, value in values.items() if name not in _PRIVATE_OPTIONS}
@@ -97,7 +102,7 @@ class Tracker:
         parent = self.client.get_run(self.run_id)
         tags = tags | {"mlflow.parentRunId": self.run_id, "synthetic": parent.data.tags["synthetic"]}
         run = self.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
-        with Tracker(self.client, run.info.run_id, self.command).until_it_ends() as child:
+        with Tracker(self.client, run.info.run_id).until_it_ends() as child:
             yield child
 
     @contextmanager
@@ -141,10 +146,10 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
     )
     note.write_json(run.info.run_id)
     client.update_run(run.info.run_id, "RUNNING")
-    shown = without_password(uri)
-    tracker = Tracker(
-        client, run.info.run_id, shown if is_server else f"mlflow ui --backend-store-uri {shlex.quote(shown)}"
-    )
+    tracker = Tracker(client, run.info.run_id)
+    shown, page = without_password(uri), tracker.page(run.info.run_id)
+    command = f"mlflow ui --backend-store-uri {shlex.quote(shown)}"
+    tracker.directions += [f"{shown.rstrip('/')}/{page}"] if is_server else [command, f"http://127.0.0.1:5000/{page}"]
     with tracker.until_it_ends():
         tracker.settings(config)
         try:
@@ -157,7 +162,6 @@ def _experiment(client: _Client, artifacts: str | None) -> str:
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
     found = client.get_experiment_by_name(name)
     if found is None:
-        # Without the tag, MLflow's pages open on traces of language models instead of on the runs.
         return client.create_experiment(name, artifacts, {"mlflow.experimentKind": "custom_model_development"})
     if found.lifecycle_stage == "deleted":
         client.restore_experiment(found.experiment_id)

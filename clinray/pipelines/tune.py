@@ -110,7 +110,6 @@ class _TrialLog:
         tracker.client.set_tag(run_id, "best", "true")
         tracker.settings({"best": {"trial": best.number, **best.settings}})
         tracker.metrics({"held_out": metrics["held_out"], "default_score": metrics["default"]["score"]})
-        experiment = tracker.client.get_run(run_id).info.experiment_id
-        link = f"[trial {best.number}](#/experiments/{experiment}/runs/{run_id})"
+        link = f"[trial {best.number}]({tracker.page(run_id)})"
         note = f"The best is {link}, with {self.metric} {best.scores['score']:.3f}. Plots are under Artifacts."
         tracker.client.set_tag(tracker.run_id, "mlflow.note.content", note)

@@ -3,17 +3,16 @@
 from collections.abc import Collection
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from clinray.report.page import MUTED, PALETTE, drawing, image, render
 from clinray.risk.metrics import with_interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _NAMES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1"}
 
@@ -41,7 +40,7 @@ def write_report(
     names = sorted(metrics["best"]["settings"], key=lambda name: -metrics["importances"].get(name, 0))
     images, files = {}, []
 
-    def keep(figure: "Figure", name: str) -> None:
+    def keep(figure: Figure, name: str) -> None:
         images[name] = image(figure, name.replace("-", " "))
         files.append(plots / f"{name}.png")
         figure.savefig(files[-1], dpi=110)
@@ -52,7 +51,7 @@ def write_report(
         best_so_far = np.fmax.accumulate(np.where(finished, trials["score"].to_numpy(), np.nan))
         axes.step(trials["trial"].to_numpy(), best_so_far, where="post", color=PALETTE[1], linewidth=1, zorder=1)
         axes.set(xlabel="Trial", ylabel=metrics["metric"])
-        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         figure.legend(loc="outside upper center", ncols=4)
         keep(figure, "score-by-trial")
     if metrics["importances"]:
@@ -71,7 +70,11 @@ def write_report(
             is_numeric = all(type(value) in (int, float) for value in values) and len(set(values)) > 5
             if is_numeric:
                 _scatter(axes, np.array(values), trials, metrics)
-                axes.set_xscale("log" if name in logarithmic else "linear")
+                if name in logarithmic:
+                    axes.set_xscale("log")
+                    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+                    axes.xaxis.set_major_formatter("{x:g}")
+                    axes.minorticks_off()
             else:
                 choices = sorted(set(values), key=lambda value: (value is None, value))
                 _scatter(axes, np.array([choices.index(value) for value in values]), trials, metrics)
@@ -100,7 +103,7 @@ def write_report(
     return files
 
 
-def _scatter(axes: "Axes", x: np.ndarray, trials: pa.Table, metrics: dict[str, Any]) -> None:
+def _scatter(axes: Axes, x: np.ndarray, trials: pa.Table, metrics: dict[str, Any]) -> None:
     score, number = trials["score"].to_numpy(), trials["trial"].to_numpy()
     stopped = np.array(trials["state"].to_pylist()) == "stopped"
     marks: dict[str, tuple[np.ndarray, dict[str, Any]]] = {

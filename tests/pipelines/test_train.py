@@ -90,8 +90,9 @@ def test_train_writes_scores_a_model_and_an_mlflow_run(launch, trained):
     assert run.data.tags["data_fingerprint"] == metrics["data_fingerprint"]
     assert run.data.metrics["tfidf.auroc"] == metrics["models"]["tfidf"]["auroc"]["value"]
     assert len(client.get_metric_history(run.info.run_id, "val_loss")) == 12
-    *_, last = lines = trained.seen.printed.splitlines()
-    assert last == f"MLflow:  mlflow ui --backend-store-uri {launch.mlflow}"
+    *_, command, address = lines = trained.seen.printed.splitlines()
+    assert run.info.run_id in address
+    assert command == f"MLflow:  mlflow ui --backend-store-uri {launch.mlflow}"
     assert not [line for line in lines if "ray" in line.replace("clinray", "") or "Warning" in line]
 
 
