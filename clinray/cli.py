@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `ray job stop` cleans up as Ctrl-C does
     try:
         run(sys.argv[1:] if arguments is None else arguments)
-    except InputError as error:
+    except (InputError, OSError) as error:  # The second is a full disk, say, or a store that refuses the credentials.
         print(f"clinray: {' '.join(str(error).split())}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

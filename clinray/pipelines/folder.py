@@ -72,6 +72,8 @@ class Folder:
         except (ValueError, TypeError):
             record = {}
         if record.get("key") == self.key:
+            if not names >= set(record.get("files", [])):  # Some results have been deleted, so make them again.
+                record.pop("closing", None)
             return record | {"resumed": True}
         # Hidden files are ours or the system's, and a log is what a shell makes of `> out/train.log`.
         others = [name for name in names if not name.startswith(".") and not name.endswith(".log")]
@@ -90,8 +92,9 @@ class Folder:
 
     def publish(self, results: Location, closing: list[str]) -> None:
         """Bring in the results. Only the record, written last, says that the run is finished."""
+        files = [child.name for child in results.children()]
         (results.move if self.out.is_local else results.copy)(self.out)
-        self.record({"key": self.key, "closing": closing})
+        self.record({"key": self.key, "files": files, "closing": closing})
         self.work.remove()
 
     def _in_use(self) -> InputError:

@@ -143,7 +143,7 @@ class Job:
         paths = [value for value in config.values() if isinstance(value, str) and re.match(r"/|\w+://", value)]
         named = [Location.of(path) for path in paths if path != self.options.data]
         digests = {str(file): file for file in [*files, *named] if file.exists()}
-        self.fingerprint = _hash(sorted(file.digest() for file in digests.values()))[:16]
+        self.fingerprint = _hash(sorted((file.name, file.digest()) for file in digests.values()))[:16]
         key = _hash([self.name, config, self.fingerprint, version("clinray")])
         data = (
             re.sub(r"\W+", "-", Location.of(self.options.data).name.split(".")[0]) if self.options.data else "synthetic"

@@ -19,7 +19,7 @@ from clinray.records.source import Source
 from clinray.records.storage import Location
 from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk import splits
-from clinray.risk.cohort import Flow, classes_of, eligible_stays, has_any, with_column
+from clinray.risk.cohort import Flow, classes_of, eligible_stays, has_any, is_binary, with_column
 from clinray.risk.tasks import TASKS, Question
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Study:
     stays: pa.Table
     flow: Flow
     reads: Collection[str]  # what the models read besides tokens: "text", "events"
+    own_times: bool  # whether the data gave prediction times, rather than leaving them to the window
     split: str = ""  # how the patients were split, as a sentence
     _shards: Sequence["Step"] = field(default=(), repr=False)
 
@@ -53,7 +54,8 @@ class Study:
             flow.count("Not in the data", unmatched, len(stays))
         else:
             stays = source.stays()
-        own_labels = not source.records_deaths or bool(labels and not find_list_files(labels))
+        own_labels = not source.records_deaths or bool(labels and not find_list_files(labels)) or not is_binary(stays)
+        own_times = prepared["own_times"] if prepared else has_any(stays, "prediction_time")
         question = _question(trained_for or options, prepared, own_labels)
         if trained_for and question.task == "label" and not labels and not source.has_users_labels:
             stays = with_column(
@@ -64,7 +66,7 @@ class Study:
         if "events" in reads:
             _require_events(source, BENCHMARK_VARIABLES, "a model of chart and lab events")
         stays = eligible_stays(stays, question, events, flow, training=not trained_for)
-        study = cls(job, question, stays, flow, reads)
+        study = cls(job, question, stays, flow, reads, own_times)
         if isinstance(options, PrepareOptions):
             study._plan_split(options)
         return study
@@ -167,6 +169,7 @@ class Study:
             "source": source.prepared["source"] if source.prepared else source.name,
             "synthetic": source.synthetic,
             **asdict(self.question),
+            "own_times": self.own_times,
             "split": self.split,
             "cohort": cohort | {"notes": dict(self.flow.notes.most_common())},
         }

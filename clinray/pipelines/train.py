@@ -42,7 +42,7 @@ def _train(job: Job, study: Study, options: TrainOptions) -> None:
             Step(job.work / "fits" / f"{name}-{fold}"),
             name == options.model and (fold == _FINAL or not options.folds),
         )
-        about = {**asdict(study.question), "synthetic": job.source.synthetic}
+        about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
         about["seen"] = pack(stays["digest"].to_numpy()[split != splits.TEST])  # so that predict never scores them
         return Fit(name, lineup[name], classes, split, options.seed, fold, step, is_kept, about if is_kept else {})
 

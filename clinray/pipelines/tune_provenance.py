@@ -1,6 +1,6 @@
 """Tuning a provenance method: half of the annotated admissions choose the settings, and the other half scores them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.options.tune import TuneOptions
 from clinray.pipelines.job import Job
-from clinray.pipelines.provenance_inputs import build_encoder, check_encoder, only_admissions, read_headings
+from clinray.pipelines.provenance_inputs import (
+    SHARD_BYTES,
+    build_encoder,
+    check_encoder,
+    only_admissions,
+    read_headings,
+)
+from clinray.provenance.chart import by_admission
 from clinray.provenance.gold import distinct_links, of_annotated, read_gold, within
 from clinray.records.marks import marks_of, pack, unpack
 from clinray.records.schema import is_summary
@@ -24,8 +31,6 @@ if TYPE_CHECKING:
 
     from clinray.pipelines.shards import Shards
     from clinray.provenance.methods import Prepared
-
-_SHARD_BYTES = 8 << 20
 
 
 class ProvenanceTuning:
@@ -48,7 +53,7 @@ class ProvenanceTuning:
         from clinray.pipelines.runtime import users_errors
         from clinray.pipelines.shards import gather, map_shards
 
-        shards = gather(job, only_admissions(gold.admissions, encoder), shard_bytes=_SHARD_BYTES)
+        shards = gather(job, only_admissions(gold.admissions, encoder), shard_bytes=SHARD_BYTES)
         steps = map_shards(job, "splitting", shards, partial(_annotated, gold.rows))
         admissions, links = (pa.concat_tables(step.table(name) for step in steps) for name in ("admissions", "links"))
         earlier = unpack(options.tuned_on)
@@ -117,10 +122,8 @@ def _fetched(prepared: tuple["ray.ObjectRef", ...]) -> list["Prepared"]:
     return [admission for shard in ray.get(list(prepared)) for admission in shard]
 
 
-def _each_admission(notes: pa.Table, ids: pa.Array) -> Iterator[pa.Table]:
-    notes = notes.filter(pc.field("admission_id").isin(ids))
-    ends = pc.run_end_encode(notes["admission_id"].combine_chunks()).run_ends.to_pylist()
-    return (notes[start:end] for start, end in zip([0, *ends], ends, strict=False))
+def _each_admission(notes: pa.Table, ids: pa.Array) -> Iterable[pa.Table]:
+    return by_admission(notes.filter(pc.field("admission_id").isin(ids))).values()
 
 
 def _annotated(gold: pa.Table, notes: pa.Table) -> dict[str, pa.Table]:

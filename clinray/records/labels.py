@@ -52,8 +52,8 @@ def _read(source: Source, where: Location) -> tuple[str, pa.Table]:
     columns = {name: values.ids for names in _KEYS.values() for name in names} | dict.fromkeys(_LABELS, values.strings)
     table = source.reader.open(where, {}, columns | {"prediction_time": source.reader.time, "split": values.splits})
     keys = [(key, name) for key, names in _KEYS.items() for name in names if table.has(name)]
-    if not keys or not any(map(table.has, _LABELS)):
-        raise InputError(f"{where.name} needs a label column, and one of {', '.join(_KEYS)}; map yours with --column")
+    if not keys:
+        raise InputError(f"{where.name} needs one of the columns {', '.join(_KEYS)}; map yours with --column")
     (key, name), rows = keys[0], table.read()
     label = values.labels(pc.coalesce(*(rows[column] for column in _LABELS)).combine_chunks())
     return key, pa.table({key: rows[name], "label": label, **{c: rows[c] for c in ("prediction_time", "split")}})

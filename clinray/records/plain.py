@@ -11,7 +11,7 @@ from clinray.records import values
 from clinray.records.schema import STAYS
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Part, Reader, Table, filled, find_table, look_up
+from clinray.records.tables import KEY, Columns, Part, Reader, filled, find_table, look_up
 
 _NOTE_COLUMNS = ("note_id", "text", "category", "time")
 
@@ -39,13 +39,6 @@ def _with_own_types(stays: pa.Table) -> pa.Table:
     return stays
 
 
-def _records_deaths(stays: Table | None) -> bool:
-    """Whether the columns are those of an ICU mortality study, rather than of the user's own question."""
-    if stays is None or not stays.has("label"):
-        return True
-    return (stays.has("death_time") or stays.has("transferred")) and not stays.has("prediction_time")
-
-
 class PlainTables(Source):
     name = "plain tables"
 
@@ -61,7 +54,6 @@ class PlainTables(Source):
         self._stay_table = (
             self._open("stays", {"stay_id": KEY}, _stay_columns(reader), rest=True) if self._find("stays") else None
         )
-        self.records_deaths = _records_deaths(self._stay_table)
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:

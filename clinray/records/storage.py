@@ -99,6 +99,7 @@ class Location:
         """A hash of the content. Sizes and dates would miss an edit that keeps them."""
         digest = xxhash.xxh3_128()
         for file in self.files():
+            digest.update(file.path.removeprefix(self.path).encode())
             with file.open(None) as stream:
                 while block := stream.read_buffer(1 << 22):
                     digest.update(block)

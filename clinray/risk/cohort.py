@@ -53,6 +53,11 @@ def has_any(stays: pa.Table, column: str) -> bool:
     return column in stays.column_names and stays[column].null_count < len(stays)
 
 
+def is_binary(stays: pa.Table) -> bool:
+    """Whether any labels are only 0 and 1."""
+    return not has_any(stays, "label") or set(stays["label"].drop_null().unique().to_pylist()) <= {0, 1}
+
+
 def eligible_stays(
     stays: pa.Table, question: Question, events: pa.Table | None, flow: Flow, *, training: bool
 ) -> pa.Table:
@@ -86,7 +91,7 @@ def eligible_stays(
         stays = flow.drop(with_column(stays, "label", label), known, "Already had the outcome within the window")
     if training:
         stays = flow.drop(stays, stays["label"].is_null(), "Outcome unknown")
-    if task.icu_benchmark and not set(stays["label"].drop_null().unique().to_pylist()) <= {0, 1}:
+    if task.icu_benchmark and not is_binary(stays):
         raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
     return stays.sort_by("stay_id")
 

@@ -87,6 +87,7 @@ class Nodes:
         self.home, self.ray = home, Cluster()
         with self._as_a_node():
             self.ray.add_node(
+                _system_config={"health_check_period_ms": 1000, "health_check_initial_delay_ms": 0},
                 num_cpus=0,
                 include_dashboard=True,
                 dashboard_host="127.0.0.1",

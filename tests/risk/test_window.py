@@ -30,7 +30,7 @@ def test_a_note_with_only_a_date_is_readable_from_the_end_of_that_day(prepare, t
 
 
 @pytest.mark.parametrize("category", ["Discharge summary", "DISCHARGE  SUMMARY ", "Discharge Summary Addendum"])
-@pytest.mark.parametrize("options", [(), ("--window-hours", "all"), ("--task", "mortality")])
+@pytest.mark.parametrize("options", [(), ("--window-hours", "all"), ("--task", "label")])
 def test_a_summary_inside_the_window_is_no_input(prepare, tmp_path, category, options):
     notes = [note("n", "a"), note("summary", "a", 2, category=category)]
     assert set(prepare(write_tables(tmp_path / "d", stays=[stay("a")], notes=notes), *options).notes) == {"n"}
@@ -44,9 +44,9 @@ def test_a_summary_is_read_only_for_an_own_label_predicted_after_it(prepare, tmp
         for kind in "sn"
     ]
     data = write_tables(tmp_path / "d", stays=stays, notes=notes)
-    assert set(prepare(data).notes) == {"sa", "na", "nb"}
+    assert set(prepare(data, "--task", "label").notes) == {"sa", "na", "nb"}
     data = write_tables(tmp_path / "e", stays=[stay("a", prediction_time=hour(100))], notes=notes)
-    assert set(prepare(data, "--task", "mortality").notes) == {"na"}
+    assert set(prepare(data).notes) == {"na"}
 
 
 def test_the_users_name_for_summaries_is_mapped(prepare, tmp_path):
