@@ -5,9 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from clinray.errors import InputError
 from clinray.options.job import Input, JobOptions
-from clinray.provenance.settings import DEFAULT_ENCODERS, DEFAULT_METHOD, METHODS, NO_ENCODER, WORD2VEC, method_settings
+from clinray.provenance.settings import DEFAULT_METHOD, METHODS, NO_ENCODER, WORD2VEC, encoder_name, method_settings
 from clinray.settings import Settings
 
 
@@ -36,9 +35,7 @@ class TracingOptions(JobOptions):
     _encoder_is_absolute = field_validator("encoder")(_found_anywhere)
 
     def encoder_for(self, method: str) -> str:
-        if method == "dsprov" and self.encoder == NO_ENCODER:
-            raise InputError(f"dsprov needs an encoder; leave out --encoder {NO_ENCODER}")
-        return self.encoder or DEFAULT_ENCODERS[method]
+        return encoder_name(method, self.encoder)
 
 
 class ProvenanceOptions(TracingOptions):

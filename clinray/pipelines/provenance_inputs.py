@@ -1,8 +1,9 @@
-"""What `provenance` and `tune` both read besides the notes: headings, the encoder, and which admissions matter."""
+"""What `provenance` and `tune` read besides the notes: headings, events, the encoder, and which admissions matter."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from clinray.errors import InputError
 from clinray.options.provenance import TracingOptions
 from clinray.pipelines.job import Job
 from clinray.provenance.settings import NO_ENCODER, WORD2VEC
+from clinray.records.schema import EVENTS, conform
 from clinray.records.storage import Location
 from clinray.text.encoders import Encoder, load_encoder
 from clinray.text.sections import headings
@@ -21,6 +23,8 @@ from clinray.text.sections import headings
 if TYPE_CHECKING:
     from clinray.pipelines.shards import Screen, Shards
 
+SHARD_BYTES = 8 << 20
+_EVENT_BLOCK_BYTES = 128 << 20
 _WORD2VEC_BYTES = 32 << 20  # about five million words, which one core learns in under a minute
 
 
@@ -62,10 +66,45 @@ def build_encoder(job: Job, shards: "Shards", name: str, device: str) -> tuple[C
     from clinray.text.word_vectors import train_word2vec
 
     job.say("Training word2vec")
-    texts, size = [], 0
-    for number in range(shards.count):  # Admissions fall into shards by a hash, so the first few are a fair sample.
-        texts += (notes := shards.read(number))["text"].chunks
-        if (size := size + notes.nbytes) >= _WORD2VEC_BYTES:
-            break
+    texts = [chunk for notes in sample_notes(shards, _WORD2VEC_BYTES) for chunk in notes["text"].chunks]
     vectors = train_word2vec(pa.chunked_array(texts, pa.large_string()), job.options.seed)
     return lambda: vectors, 0
+
+
+def sample_notes(shards: "Shards", size: int) -> Iterator[pa.Table]:
+    """Shards until they make about `size` bytes. Admissions fall into shards by a hash, so this is a fair sample."""
+    for number in range(shards.count):
+        yield (notes := shards.read(number))
+        if (size := size - notes.nbytes) <= 0:
+            return
+
+
+def gather_events(job: Job, count: int, admissions: pa.Array | None) -> list[Location]:
+    """Store the lab results and medications by shard, and return the files, for `read_slices`."""
+    from clinray.pipelines.shards import write_by_shard
+    from clinray.pipelines.steps import Step, map_steps
+
+    source = job.source
+    if not source.event_files():
+        return []
+
+    def store(number: int, step: Step) -> None:
+        pending, files = [], 0
+        for block in chain(source.events(), [None]):
+            if block is not None:
+                wanted = (
+                    pc.field("admission_id").is_valid()
+                    if admissions is None
+                    else pc.field("admission_id").isin(admissions)
+                )
+                pending.append(conform(block, EVENTS).filter(wanted))
+            if any(map(len, pending)) and (
+                block is None or sum(table.nbytes for table in pending) >= _EVENT_BLOCK_BYTES
+            ):
+                write_by_shard(pa.concat_tables(pending), count, step.folder / f"{files}.arrow")
+                pending, files = [], files + 1
+        step.finish({}, files)
+
+    job.say("Reading lab results and medications")
+    (step,) = map_steps(job, "events", 1, store)
+    return [step.folder / f"{number}.arrow" for number in range(step.facts)]

@@ -78,7 +78,7 @@ def _paraphrases(evidence: Evidence, settings: CascadeSettings) -> list[list[Lin
     """The source sentences that each statement would be credited to, if it were reworded."""
     shortlists, prose = evidence.shortlists, evidence.chart.prose
     # By chance, some sentence of a chart of N shares terms worth log N with any statement. A source must beat that.
-    chance = math.log(1 + len(np.unique(shortlists.earliest))) / shortlists.totals.clip(1e-9)
+    chance = math.log(1 + shortlists.distinct) / shortlists.totals.clip(1e-9)
     first = (settings.significance * chance).clip(settings.overlap, max(_HIGHEST_BAR, settings.overlap))
     further = settings.further_overlap * np.sqrt(_USUAL_WEIGHT / shortlists.totals.clip(1e-9))
     paraphrases = []

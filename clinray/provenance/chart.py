@@ -14,6 +14,7 @@ from clinray.text.sections import Headings
 from clinray.text.sentences import Prose, read_prose
 
 UNDATED = np.iinfo(np.int64).max
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -46,34 +47,58 @@ def microseconds(times: pa.ChunkedArray) -> np.ndarray:
     return times.cast(pa.int64()).fill_null(UNDATED).to_numpy()
 
 
-def oldest_first(note_ids: list[str], times: np.ndarray) -> list[int]:
-    """The notes' order. Ties go by id, with 9 before 10, so that the order of the rows never matters."""
-    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), note_id) for note_id in note_ids]
-    return sorted(range(len(keys)), key=list(zip(times.tolist(), keys, note_ids, strict=True)).__getitem__)
-
-
 def read_charts(notes: pa.Table, headings: Headings) -> list[Chart]:
     """The charts of one admission's `notes`: just one, unless a note was written between two of its summaries.
 
     A source is any note but a summary that is not known to be later than the summary.
     """
-    note_ids, categories, texts = (notes[name].to_pylist() for name in ("note_id", "category", "text"))
-    if len(set(note_ids)) < len(note_ids):
-        raise InputError("two notes of the admission have the same note_id; give each its own")
-    times, summary = microseconds(notes["time"]), is_summary(notes["category"]).to_pylist()
-    order = oldest_first(note_ids, times)
-    others = np.array([row for row in order if not summary[row]], np.int64)
+    times, others, summaries = _sorted(notes)
     sharing = defaultdict(list)
-    for row in filter(summary.__getitem__, order):
+    for row in summaries.tolist():
         sharing[tuple(others[(times[others] <= times[row]) | (times[others] == UNDATED)].tolist())].append(row)
-    return [
-        Chart(
-            admission_id=notes["admission_id"][0].as_py(),
-            note_ids=[note_ids[row] for row in rows],
-            categories=[categories[row] for row in rows],
-            times=times[rows],
-            sources=sources,
-            prose=read_prose([texts[row] or "" for row in rows], headings),
-        )
-        for sources, rows in ((len(sources), [*sources, *summaries]) for sources, summaries in sharing.items())
-    ]
+    return [_chart(notes, [*sources, *rows], len(sources), headings) for sources, rows in sharing.items()]
+
+
+def whole_chart(notes: pa.Table, headings: Headings, *, summaries_last: bool = False) -> Chart:
+    """All the notes, oldest first. A summary comes after the notes of its own time."""
+    times, others, summaries = _sorted(notes)
+    rows = np.concatenate([others, summaries])
+    if summaries_last:
+        return _chart(notes, rows.tolist(), len(others), headings)
+    return _chart(notes, rows[np.argsort(times[rows], kind="stable")].tolist(), len(rows), headings)
+
+
+def _sorted(notes: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every row's time, and the rows of the other notes and of the summaries, each oldest first.
+
+    Ties go by id, with 9 before 10, so that the order of the rows never matters.
+    """
+    note_ids, times = notes["note_id"].to_pylist(), microseconds(notes["time"])
+    if len(set(note_ids)) < len(note_ids):
+        raise InputError("two notes of the admission, or a note and a draft, have the same id; give each its own")
+    padded = [_DIGITS.sub(lambda digits: digits[0].zfill(20), note_id) for note_id in note_ids]
+    keys = list(zip(times.tolist(), padded, note_ids, strict=True))
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+    summary = np.asarray(is_summary(notes["category"]))[order]
+    return times, order[~summary], order[summary]
+
+
+def _chart(notes: pa.Table, rows: list[int], sources: int, headings: Headings) -> Chart:
+    notes = notes.take(rows)
+    return Chart(
+        admission_id=notes["admission_id"][0].as_py(),
+        note_ids=notes["note_id"].to_pylist(),
+        categories=notes["category"].to_pylist(),
+        times=microseconds(notes["time"]),
+        sources=sources,
+        prose=read_prose(notes["text"].fill_null("").to_pylist(), headings),
+    )
+
+
+def by_admission(table: pa.Table) -> dict[str, pa.Table]:
+    """Each admission's rows, in the order of the ids."""
+    table = table.sort_by("admission_id")
+    counts = table.group_by("admission_id", use_threads=False).aggregate([([], "count_all")]).sort_by("admission_id")
+    sizes = counts["count_all"].to_numpy()
+    starts = np.cumsum(sizes) - sizes
+    return dict(zip(counts["admission_id"].to_pylist(), map(table.slice, starts, sizes), strict=True))

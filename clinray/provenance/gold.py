@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.provenance.events import is_event
 from clinray.records.annotations import read_annotations
+from clinray.records.marks import marks_of
 from clinray.records.schema import MATCHES
 from clinray.records.source import Source, read_matches
 from clinray.records.storage import Location
@@ -21,6 +23,17 @@ class Gold:
     @property
     def admissions(self) -> pa.Array:
         return self.rows["admission_id"].unique()
+
+    def sample(self, pairs: int) -> pa.Array:
+        """Admissions, chosen by a hash, until their links join about this many pairs of notes."""
+        joined = self.rows.group_by(["admission_id", "summary_note_id", "source_note_id"]).aggregate([])
+        counts = joined.group_by("admission_id").aggregate([([], "count_all")])
+        counts = counts.take(np.argsort(marks_of(counts["admission_id"].to_pylist())))
+        return counts["admission_id"][: np.searchsorted(np.cumsum(counts["count_all"]), pairs) + 1].combine_chunks()
+
+    def between_notes(self) -> int:
+        """How many distinct links there are. Those to events, which a reviewer may have accepted, are never scored."""
+        return len(distinct_links(self.rows.filter(pc.invert(is_event(self.rows["source_note_id"])))))
 
 
 def read_gold(source: Source, path: str | None) -> Gold | None:

@@ -60,3 +60,9 @@ def method_settings(method: str, values: Mapping[str, Any]) -> Settings:
     if method not in METHODS:
         raise InputError(f"there is no method called {method}; choose from {', '.join(METHODS)}")
     return METHODS[method].parse(values)
+
+
+def encoder_name(method: str, given: str | None) -> str:
+    if method == "dsprov" and given == NO_ENCODER:
+        raise InputError(f"dsprov needs an encoder; leave it out for {WORD2VEC}, or name a file or a model")
+    return given or DEFAULT_ENCODERS[method]

@@ -7,9 +7,11 @@ from numba import njit
 from scipy import sparse
 
 from clinray.provenance.chart import Chart
+from clinray.text.layout import NUMBER
 from clinray.text.terms import term_bags
 
 LENGTH = 16
+_NEW_NUMBER = 0.25  # of its weight, so that a sentence with a wrong dose still finds its source
 _BREVITY = 0.25  # how much it counts that a source sentence says little else
 
 
@@ -17,17 +19,19 @@ _BREVITY = 0.25  # how much it counts that a source sentence says little else
 class Shortlists:
     """Row i is about the summaries' sentence i. A sentence that stands in several notes is listed as its earliest."""
 
+    distinct: int  # how many different sentences the sources have
     candidates: np.ndarray  # int64[statements, LENGTH], source sentences, best first; -1 pads
     focus: np.ndarray  # float64[statements, LENGTH], near 1 if the candidate says nothing but what the statement does
     bounds: np.ndarray  # int64[statements + 1], into the statements' terms
-    terms: np.ndarray  # int32[terms of all statements]
     totals: np.ndarray  # float64[statements], the sum of its terms' IDF weights
     shares: np.ndarray  # float64[terms of all statements], those weights, scaled to sum to 1 in each statement
     found: np.ndarray  # bool[terms of all statements, LENGTH]
     overlap: np.ndarray  # float64[statements, LENGTH], the share of the statement that the candidate holds
     earliest: np.ndarray  # int64[source sentences], the first sentence with the same tokens
-    names: list[str]  # of the terms
-    postings: sparse.csc_array  # bool[source sentences, terms], of the earliest sentences only
+    word_terms: sparse.csr_array  # bool[words, terms]
+    bags: sparse.csr_array  # bool[S, terms]
+    weights: np.ndarray  # float64[terms]
+    charted: np.ndarray  # bool[terms], whether any source has it
 
     def cover(self, statement: int, notes: np.ndarray, first: float, further: float) -> np.ndarray:
         """The places on a shortlist that between them hold the statement, each adding enough to those before it.
@@ -47,33 +51,39 @@ class Shortlists:
 
 def shortlist(chart: Chart) -> Shortlists:
     prose, first = chart.prose, chart.first_statement
-    names, bags = term_bags(prose)
-    earliest = _earliest(prose.tokens.ids, prose.bounds[: first + 1])
+    word_terms, bags = term_bags(prose)
+    _, firsts, same = np.unique(prose.digests[:first], return_index=True, return_inverse=True)
+    earliest = firsts[same]
     # Counting each sentence once keeps what is pasted forward daily from seeming a commonplace.
     distinct = earliest == np.arange(first)
     postings = sparse.csc_array(bags[:first].multiply(distinct[:, None]))
     postings.eliminate_zeros()
-    weights = np.log1p((distinct.sum() + 1) / (np.diff(postings.indptr) + 0.5))
+    counts = np.diff(postings.indptr)
+    weights = np.log1p((len(firsts) + 1) / (counts + 0.5))
+    summarised = slice(prose.bounds[first], None)
+    numbers = word_terms.indices[word_terms.indptr[prose.tokens.ids[summarised][prose.marks[summarised] & NUMBER != 0]]]
+    weights[numbers[counts[numbers] == 0]] *= _NEW_NUMBER
     bounds = (bags.indptr[first:] - bags.indptr[first]).astype(np.int64)
     terms = bags.indices[bags.indptr[first] :]
     candidates, focus, shares, found, overlap = _search(
         bounds, terms, weights, postings.indptr, postings.indices, postings @ weights
     )
     totals = bags[first:] @ weights
-    return Shortlists(candidates, focus, bounds, terms, totals, shares, found, overlap, earliest, names, postings)
-
-
-@njit(cache=True)
-def _earliest(ids: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    earliest, seen = np.arange(len(bounds) - 1), {np.int64(0): np.int64(0)}
-    for sentence in range(len(earliest)):
-        tokens, code = ids[bounds[sentence] : bounds[sentence + 1]], 1
-        for word in tokens:
-            code = (code ^ code >> 29 ^ word) * 0x2545F4914F6CDD1D + 1
-        other = seen.setdefault(code, sentence)
-        if other != sentence and np.array_equal(tokens, ids[bounds[other] : bounds[other + 1]]):
-            earliest[sentence] = other
-    return earliest
+    return Shortlists(
+        len(firsts),
+        candidates,
+        focus,
+        bounds,
+        totals,
+        shares,
+        found,
+        overlap,
+        earliest,
+        word_terms,
+        bags,
+        weights,
+        counts > 0,
+    )
 
 
 @njit(cache=True)
@@ -87,12 +97,13 @@ def _search(
 ) -> tuple[np.ndarray, ...]:
     count = len(bounds) - 1
     candidates, focus, overlap = np.full((count, LENGTH), -1), np.zeros((count, LENGTH)), np.zeros((count, LENGTH))
-    shares, found = weights[terms], np.zeros((len(terms), LENGTH), np.bool_)
+    shares, found = np.empty(len(terms)), np.zeros((len(terms), LENGTH), np.bool_)
     shared, scores = np.zeros(len(sizes)), np.zeros(LENGTH)
     for statement in range(count):
         first, last, best = bounds[statement], bounds[statement + 1], candidates[statement]
-        shared[:], scores[:] = 0, 0
+        shared[:], scores[:], total = 0, 0, 0.0
         for term in terms[first:last]:
+            total += weights[term]
             for holder in holders[starts[term] : starts[term + 1]]:
                 shared[holder] += weights[term]
         for source in range(len(sizes)):  # oldest first, so the earliest wins a tie
@@ -104,13 +115,12 @@ def _search(
                         scores[place + 1], best[place + 1] = scores[place], best[place]
                 if place < LENGTH:
                     scores[place], best[place] = score, source
-        total = shares[first:last].sum()
         for place in range(LENGTH):
             if best[place] >= 0:
                 overlap[statement, place] = min(shared[best[place]] / total, 1)
                 focus[statement, place] = scores[place] / shared[best[place]]
         for row in range(first, last):
-            shares[row] /= total
+            shares[row] = weights[terms[row]] / total
             holding = holders[starts[terms[row]] : starts[terms[row] + 1]]
             for place in range(LENGTH):
                 at = np.searchsorted(holding, best[place])

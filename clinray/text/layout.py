@@ -9,15 +9,15 @@ from numba import njit
 from clinray.text.tokens import Tokens, mask_end
 
 # What stands between a token and the next.
-STOP, COLON, COMMA, SEMICOLON, BRACKET, SPACE, WIDE, LINE, PARAGRAPH, BULLET, MASK, QUESTION = (
-    1 << i for i in range(12)
-)
-# The token itself. FULL: it ends a line on which the next word would not have fitted, so the break may be a wrap.
-CAPITAL, UPPER, NUMBER, FULL = (1 << i for i in range(12, 16))
+STOP, COLON, COMMA, SEMICOLON, QUESTION, BRACKET, SLASH, PERCENT = (1 << i for i in range(8))
+SPACE, WIDE, LINE, PARAGRAPH, BULLET, MASK = (1 << i for i in range(8, 14))
+# The token itself. POINT: a number with only a point before it, as in ".5". FULL: it ends a line on which the next word
+# would not have fitted, so the break may be a wrap.
+CAPITAL, UPPER, NUMBER, POINT, FULL = (1 << i for i in range(14, 19))
 
 _WIDTHS = (30, 80, 130)  # Text is taken to be wrapped at 30 to 80 columns, and a line over 130 not at all.
-_CLOSER, _OPENER, _DASH, _WIDE_STOP = (1 << i for i in range(16, 20))
-_PUNCTUATION = np.zeros(0x10000, np.int32)
+_CLOSER, _OPENER, _DASH, _WIDE_STOP, _UPPER_CASE = (1 << i for i in range(19, 24))
+_PUNCTUATION = np.strings.isupper(np.arange(0x10000, dtype=np.uint32).view("U1")) * np.int32(_UPPER_CASE)
 for _characters, _meaning in {
     ".!": STOP,
     "?": STOP | QUESTION,
@@ -29,7 +29,9 @@ for _characters, _meaning in {
     ")]": BRACKET | _CLOSER,
     "\"'": _OPENER | _CLOSER,
     "“‘$<>": _OPENER,
-    "”’%+°": _CLOSER,
+    "”’+°": _CLOSER,
+    "%": PERCENT | _CLOSER,
+    "/": SLASH,
     "-*•#·–": _DASH,
     " \xa0\u2009\u202f": SPACE,
     "\t": SPACE | WIDE,
@@ -81,7 +83,7 @@ def _gap(text: np.ndarray, at: int, end: int, punctuation: np.ndarray) -> tuple[
         if stopping and meaning & COMMA:
             stopping = False
             marks |= STOP if after == end or text[after] != 32 else 0  # not in "e.g., "
-        marks |= meaning & 0xFFFF & ~STOP
+        marks |= meaning & (CAPITAL - 1) & ~STOP
         line_start = meaning & LINE != 0 or (line_start and meaning & SPACE != 0)
         at = after
     if stopping and end + 1 < len(text) and 65 <= text[end] <= 90 and 97 <= text[end + 1] <= 122:  # "pain.She"
@@ -130,8 +132,9 @@ def _read(
             else:
                 marks[token], ends[token] = _gap(text, end, following, punctuation)
             if 48 <= text[start] <= 57:
-                marks[token] |= NUMBER
-            elif 65 <= text[start] <= 90 or (text[start] > 127 and chr(text[start]).isupper()):
+                bare = start > 0 and text[start - 1] == 46 and (start == 1 or text[start - 2] in (10, 32, 40, 60, 61))
+                marks[token] |= NUMBER | (POINT if bare else 0)
+            elif punctuation[min(text[start], 0xFFFF)] & _UPPER_CASE:
                 marks[token] |= CAPITAL if 97 <= text[end - 1] <= 122 else CAPITAL | UPPER
             floor = ends[token - 1] if token > first else 0
             while starts[token] > floor and punctuation[min(text[starts[token] - 1], 0xFFFF)] & _OPENER:

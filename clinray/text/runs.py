@@ -118,16 +118,22 @@ def copied_runs(index: RunIndex, start: int, end: int, before: int) -> np.ndarra
             length = states[state, _LENGTH]
     heapq.heapify(queue)
 
-    covered, runs, count = np.zeros(end - start, np.bool_), np.empty((end - start, 3), np.int64), 0
+    ends = np.zeros(end - start, np.int64)  # of the run that covers each token
     while queue[0][0] < 0:
         minus_length, last = heapq.heappop(queue)
         first = last
-        while first > last + minus_length and not covered[first - 1 - start]:
+        while first > last + minus_length and not ends[first - 1 - start]:
             first -= 1
         if first == last + minus_length:
-            covered[first - start : last - start] = True
-            runs[count, 0], runs[count, 1], runs[count, 2] = first, last, longest_prefix(index, first, last)[1]
-            count += 1
+            ends[first - start : last - start] = last
         elif first < last:  # A longer run took its beginning.
             heapq.heappush(queue, (first - last, last))
-    return runs[np.argsort(runs[:count, 0])]
+
+    runs, count, first = np.empty((end - start, 3), np.int64), 0, start
+    while first < end:
+        last = ends[first - start]
+        if last:
+            runs[count, 0], runs[count, 1], runs[count, 2] = first, last, longest_prefix(index, first, last)[1]
+            count += 1
+        first = max(last, first + 1)
+    return runs[:count]

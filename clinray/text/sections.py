@@ -13,6 +13,7 @@ from clinray.text.lexicon import among, read_lists
 from clinray.text.tokens import Tokens, tokenize
 
 DEFAULT = "Default"  # the paper's name for text under no heading
+FAMILY_HISTORY = "Family history"
 _BOILERPLATE = "boilerplate"
 _LONGEST_HEADING = 8  # words
 _SHORTEST_BARE = 5  # characters; a line that only says "PE" or "Plan" needs its colon to be a heading

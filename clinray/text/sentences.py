@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import xxhash
 from numba import njit
 
 from clinray.text.layout import (
@@ -22,6 +23,7 @@ from clinray.text.layout import (
     PARAGRAPH,
     SPACE,
     STOP,
+    UPPER,
     WIDE,
     read_layout,
 )
@@ -58,6 +60,14 @@ class Prose:
     def content(self) -> np.ndarray:
         """Which tokens are not function words, bool[T]."""
         return ~among(self.tokens.words, word_set("function"))[self.tokens.ids]
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        """A hash of each sentence's words that is the same in every admission and process, uint64[S]."""
+        words = np.fromiter(map(xxhash.xxh3_64_intdigest, map(str.encode, self.tokens.words)), np.uint64)
+        places = np.arange(len(self.marks)) - self.bounds[self.sentence_of]
+        mixed = words[self.tokens.ids] * (2 * places + 1).astype(np.uint64)
+        return np.add.reduceat(mixed ^ mixed >> np.uint64(32), self.bounds[:-1])
 
     def note_of(self, token: int) -> int:
         return int(self.notes[self.sentence_of[token]])
@@ -163,7 +173,12 @@ def _ends_sentence(marks: np.ndarray, roles: np.ndarray, token: int) -> bool:
         return True
     if gap & (COMMA | COLON) or (role & _LEADING and (gap & FULL or not following & CAPITAL)):
         return False
-    return not gap & FULL or (following & (CAPITAL | NUMBER) != 0 and _in_list(marks, token))
+    if not gap & FULL:
+        return True
+    shouted = (
+        gap & (UPPER | NUMBER) and following & (UPPER | NUMBER) and (gap | following) & UPPER
+    )  # Case says nothing.
+    return following & (CAPITAL | NUMBER) != 0 and not shouted and _in_list(marks, token)
 
 
 @njit(cache=True)

@@ -39,15 +39,14 @@ def terms_of(word: str) -> tuple[str, ...]:
     return tuple(Stemmer.Stemmer("english", 0).stemWords(_meanings().get(word, word).split()))
 
 
-def term_bags(prose: Prose) -> tuple[list[str], sparse.csr_array]:
-    """The distinct terms, and which of them each sentence has, bool[S, terms]."""
+def term_bags(prose: Prose) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Which terms each word has, in order, bool[words, terms], and which each sentence has, bool[S, terms]."""
     listed = list(map(terms_of, prose.tokens.words))
     flat = list(chain.from_iterable(listed))
     terms = {term: index for index, term in enumerate(dict.fromkeys(flat))}
     columns = np.fromiter(map(terms.__getitem__, flat), np.int32, len(flat))
     of_words = _matrix(columns, np.cumsum([0, *map(len, listed)]), len(terms))
-    of_sentences = _matrix(prose.tokens.ids, prose.bounds, len(listed)) @ of_words
-    return list(terms), of_sentences
+    return of_words, _matrix(prose.tokens.ids, prose.bounds, len(listed)) @ of_words
 
 
 def _matrix(columns: np.ndarray, bounds: np.ndarray, width: int) -> sparse.csr_array:

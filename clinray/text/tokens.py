@@ -153,7 +153,8 @@ def _room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
     if needed <= len(array):
         return array
     longer = np.empty(2 * needed, array.dtype)
-    longer[:used] = array[:used]
+    for place in range(used):  # A slice assignment takes seconds longer to compile.
+        longer[place] = array[place]
     return longer
 
 

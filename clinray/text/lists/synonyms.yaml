@@ -37,7 +37,11 @@ abbreviations: {
   woman: female, women: female, lady: female, man: male, men: male, gentleman: male, hctz: hydrochlorothiazide,
   asa: aspirin, ntg: nitroglycerin, kcl: potassium chloride, apap: acetaminophen, paracetamol: acetaminophen,
   oedema: edema, anaemia: anemia, diarrhoea: diarrhea, haemorrhage: hemorrhage, tumour: tumor, lt: left, rt: right,
-  milligram: mg, milligrams: mg, hr: hour, hrs: hour, yr: year, yrs: year, wk: week, wks: week}
+  na: sodium, k: potassium, cl: chloride, hco3: bicarbonate, bicarb: bicarbonate, phos: phosphate, nontender: tender,
+  nondistended: distended, asymptomatic: symptoms, symptomatic: symptoms, unable: able, anicteric: icteric,
+  nonicteric: icteric, atraumatic: traumatic, nonfocal: focal, nonsmoker: smoker, painless: pain,
+  unremarkable: remarkable, uncomplicated: complications, unchanged: changed, unsuccessful: successful,
+  nonproductive: productive, g: mg, gm: mg, gram: mg, grams: mg, mcg: mg, milligram: mg, milligrams: mg, hr: hour, hrs: hour, yr: year, yrs: year, wk: week, wks: week}
 
 brands: {
   abilify: aripiprazole, actos: pioglitazone, advil: ibuprofen, aldactone: spironolactone, aleve: naproxen,

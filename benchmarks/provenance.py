@@ -1,0 +1,132 @@
+"""How fast both provenance methods are, on one thread, beside merely embedding every sentence once.
+
+    python benchmarks/provenance.py [--data FOLDER]
+
+Admissions are built from MTSamples transcriptions. A summary has 100 sentences: a fifth copied, three fifths reworded
+and a fifth from other patients. The cascade runs with its default settings, which are those that are scored for F1.
+Needs sentence-transformers/all-MiniLM-L6-v2, which is downloaded if it is not here.
+"""
+
+import argparse
+import os
+import resource
+import textwrap
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from random import Random
+
+for _threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
+    os.environ[_threads] = "1"
+
+import pyarrow as pa  # noqa: E402
+from provenance_corpus import add_data_option, admission, sentences, transcriptions  # noqa: E402
+
+import clinray  # noqa: E402
+from clinray.provenance import dsprov  # noqa: E402
+from clinray.provenance.chart import read_charts  # noqa: E402
+from clinray.provenance.settings import CascadeSettings, DsprovSettings  # noqa: E402
+from clinray.provenance.tracer import Tracer  # noqa: E402
+from clinray.text.encoders import Embeddings, load_encoder  # noqa: E402
+from clinray.text.sections import headings  # noqa: E402
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+SIZES = (5, 40, 1200)
+
+
+def reword(sentence: str, random: Random) -> str:
+    """Drop a quarter of the words, and move the first part to the end."""
+    words = [word for word in sentence.rstrip(".").split() if random.random() > 0.25] or ["Unchanged"]
+    cut = random.randrange(len(words))
+    return " ".join(["Overall", *words[cut:], "as", "before", *words[:cut]]) + "."
+
+
+def build(data: Path, size: int) -> tuple[str, list[str]]:
+    random = Random(size)
+    texts = random.sample(transcriptions(data), size + 20)
+    own, foreign = ([s for text in part for s in sentences(text)] for part in (texts[:size], texts[size:]))
+    lines = random.choices(own, k=20) + [reword(s, random) for s in random.choices(own, k=60)]
+    lines += random.sample(foreign, 20)
+    random.shuffle(lines)
+    return textwrap.fill(" ".join(lines), 72), texts[:size]
+
+
+def seconds(work: Callable[[], object], repeats: int = 7) -> float:
+    """The median of several runs, after one that loads and compiles."""
+    work()
+    return sorted(once(work) for _ in range(repeats))[repeats // 2]
+
+
+def once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def peak(data: Path, options: dict) -> tuple[float, float]:
+    """Seconds and GiB for the largest admission, in a process of its own."""
+    taken = once(partial(clinray.trace, *build(data, SIZES[-1]), **options))
+    status = Path("/proc/self/status")  # Unlike Linux's rusage, this leaves out the process that started this one.
+    if status.exists():
+        return taken, int(status.read_text().split("VmHWM:")[1].split()[0]) / 2**20
+    return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**30
+
+
+def two_notes(data: Path) -> float:
+    """dsprov's flows, clusters and matches for two notes of 2,500 words, whose vectors are already there."""
+    words = " ".join(transcriptions(data)[:40]).split()
+    (chart,) = read_charts(admission(" ".join(words[:2500]), [" ".join(words[1250:3750])]), headings())
+    embeddings = Embeddings(load_encoder(MODEL, gpu=False))
+    return seconds(lambda: dsprov.link(dsprov.prepare(chart, embeddings), DsprovSettings()), 3)
+
+
+def embedding_seconds(notes: pa.Table) -> tuple[float, int]:
+    from sentence_transformers import SentenceTransformer
+
+    (chart,) = read_charts(notes, headings())
+    distinct = list(dict.fromkeys(map(chart.prose.sentence, range(len(chart.prose.notes)))))
+    model = SentenceTransformer(MODEL, device="cpu")
+    model.encode(distinct[:32])
+    return once(lambda: model.encode(distinct)), len(distinct)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add_data_option(parser)
+    parser.add_argument("--slow", action="store_true", help="also dsprov's memory with MiniLM, which takes minutes")
+    arguments = parser.parse_args()
+    data, taken = arguments.data, {}
+    print(
+        f"{'notes':>6} {'MB':>6} {'trace, ms':>10} {'ms per MB':>10} {'audit, ms':>10} {'job with / without flags':>25}"
+    )
+    for size in SIZES:
+        summary, notes = build(data, size)
+        megabytes, table = (len(summary) + sum(map(len, notes))) / 1e6, admission(summary, notes)
+        taken[size], audit = (seconds(partial(call, summary, notes)) for call in (clinray.trace, clinray.audit))
+        jobs = [
+            seconds(partial(Tracer("cascade", CascadeSettings(), flags=f, measured=0), table)) for f in (True, False)
+        ]
+        row = f"{size:>6} {megabytes:>6.2f} {1000 * taken[size]:>10.1f} {1000 * taken[size] / megabytes:>10.0f}"
+        print(f"{row} {1000 * audit:>10.1f} {jobs[0] / jobs[1]:>25.2f}", flush=True)
+
+    methods = {"cascade": {}, "dsprov with word2vec": {"method": "dsprov"}}
+    methods |= {"dsprov with MiniLM": {"method": "dsprov", "encoder": MODEL}} if arguments.slow else {}
+    for name, options in methods.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            cold, memory = process.submit(peak, data, options).result()
+        print(f"{name}, {SIZES[-1]:,} notes, from cold: {cold:.1f} s and {memory:.2f} GiB", flush=True)
+    print(f"dsprov, two embedded notes of 2,500 words: {two_notes(data):.2f} s")
+
+    summary, notes = build(data, 40)
+    embedding, count = embedding_seconds(admission(summary, notes))
+    assisted = seconds(partial(clinray.trace, summary, notes, encoder=MODEL), 1)
+    print(f"Embedding the {count:,} distinct sentences of 40 notes: {embedding:.2f} s")
+    print(f"The cascade with that encoder as its last stage: {assisted:.2f} s, {embedding / assisted:.1f}× faster")
+    print(f"The cascade, against embedding every sentence once: {embedding / taken[40]:.0f}×")
+
+
+if __name__ == "__main__":
+    main()

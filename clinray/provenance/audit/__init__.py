@@ -1,0 +1,1 @@
+"""Flags: where a summary says what its chart does not."""

@@ -1,0 +1,72 @@
+"""What it means that a near copy has other words than its source."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from rapidfuzz.distance import Indel, Levenshtein
+
+from clinray.provenance.audit.claims import CONTENT, NAMED, QUANTITY, Claims
+from clinray.provenance.audit.differences import CERTAINTY, NEGATION, NUMBER, TERM
+from clinray.provenance.shortlist import Shortlists
+from clinray.text.context import DENIES, DOUBTS, PERHAPS_DENIED
+from clinray.text.lexicon import read_lists
+from clinray.text.medical import DIAGNOSIS, DRUG, alike_terms
+from clinray.text.sentences import Prose
+from clinray.text.terms import terms_of
+
+_OPPOSITE_PREFIXES = ("un", "non", "a", "ab", "in", "ir", "im", "dis")
+_CLOSE = 0.7  # share of a statement's terms
+_LISTING = {"or", "nor", "denies", "denied", "without"}  # "No A, no B" can become "denies A or B".
+
+
+def swap_reason(prose: Prose, claims: Claims, ours: range, theirs: range) -> int | None:
+    """Why it matters that a statement has these words where its source has those, or None if it does not."""
+    said, charted = ([prose.tokens.words[prose.tokens.ids[token]] for token in side] for side in (ours, theirs))
+    terms, source_terms = ({term for word in side for term in terms_of(word)} for side in (said, charted))
+    if (
+        terms <= source_terms
+        or source_terms <= terms
+        or any(terms & group and source_terms & group for group in alike_terms())
+    ):
+        return None
+    for short, long in ((said, charted), (charted, said)):
+        if "".join(short) in ("".join(long), "".join(word[0] for word in long)):
+            return None
+        if any(long[0] == prefix + short[0] for prefix in _OPPOSITE_PREFIXES):
+            same_state = not (claims.states[ours[0]] ^ claims.states[theirs[0]]) & PERHAPS_DENIED
+            return NEGATION if same_state else None
+    if len(said) == len(charted) == 1 and re.sub(r"\d+", "0", said[0]) == re.sub(r"\d+", "0", charted[0]):
+        return NUMBER  # L4 for L5
+    kinds = [int(np.bitwise_or.reduce(claims.kinds[side.start : side.stop])) for side in (ours, theirs)]
+    if (kinds[0] | kinds[1]) & (DRUG | DIAGNOSIS) or kinds[0] & kinds[1] & NAMED:
+        return TERM if Levenshtein.distance("".join(said), "".join(charted)) > 1 else None
+    opposites = (set(pair.split()) for pair in read_lists("clinical")["opposites"])
+    return TERM if any({*said, *charted} == pair for pair in opposites) else None
+
+
+def cue_changes(prose: Prose, claims: Claims, shortlists: Shortlists) -> Iterator[tuple[int, int, int]]:
+    """Reason, statement and source, where the two differ in nothing but a denial or a doubt.
+
+    This catches what the cues' reach leaves open, such as one "no" dropped from a list of several.
+    """
+    first = len(shortlists.earliest)
+    for reason, cue in ((NEGATION, DENIES), (CERTAINTY, DOUBTS)):
+        counts = np.diff(np.concatenate([[0], np.cumsum(claims.states & cue != 0)])[prose.bounds])
+        surplus = counts[shortlists.candidates] - counts[first:, None]  # [statements, shortlist]
+        close = shortlists.overlap >= _CLOSE
+        differs = surplus != 0 if reason == NEGATION else surplus > 0
+        for statement in np.flatnonzero((close & differs).any(1) & ~(close & ~differs).any(1)).tolist():
+            source = int(shortlists.candidates[statement, close[statement].argmax()])
+            fewer, more = sorted((first + statement, source), key=counts.__getitem__)
+            (few, plain), (many, cued) = (_content(prose, claims, sentence) for sentence in (fewer, more))
+            same = few == many or (len(many) > 2 and Indel.distance(few, many) == 1 and len(few) > len(many))
+            if same and not (plain - cued) & _LISTING:
+                yield reason, first + statement, source
+
+
+def _content(prose: Prose, claims: Claims, sentence: int) -> tuple[list[int], set[str]]:
+    """The keys of a sentence's content, in order, and all its words."""
+    tokens = slice(*prose.tokens_of(sentence))
+    keys = claims.keys[tokens][claims.kinds[tokens] & (CONTENT | QUANTITY) != 0]
+    return keys.tolist(), {prose.tokens.words[word] for word in prose.ids(sentence)}

@@ -1,0 +1,125 @@
+// The summary on one side and, for the chosen link or flag, its source on the other.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const messages = JSON.parse(byId("reader").dataset.messages);
+const choice = byId("summary-choice");
+const source = new NotePane(byId("source"));
+const verdicts = new Map(); // from a link, as a line of the matches file, to whether it was accepted
+let page, summary, text, items, current, unsaved;
+
+// Links, flags and stretches without a source, in reading order; a flag comes before the links of its sentence.
+function listItems() {
+  const located = ([start, end, note, sourceStart, sourceEnd]) => ({ start, end, note, sourceStart, sourceEnd });
+  const flags = summary.flags.map((row) => ({ ...located(row), name: "flagged", reason: row[5], words: row.slice(6) }));
+  const links = summary.links.map((row) => ({ ...located(row), name: row[5], score: row[6], line: matchLine(row) }));
+  const unsourced = summary.unsourced.map(([start, end]) => ({ start, end, name: "unsourced", note: null }));
+  return [...flags, ...links, ...unsourced].sort((a, b) => a.start - b.start);
+}
+
+function matchLine([summary_start, summary_end, source_note_id, source_start, source_end]) {
+  const ids = { admission_id: page.admission, summary_note_id: summary.id };
+  return JSON.stringify({ ...ids, summary_start, summary_end, source_note_id, source_start, source_end });
+}
+
+function openSummary(rank, start = 0, reason = undefined) {
+  choice.value = rank;
+  page = JSON.parse(byId(`page-${choice.selectedOptions[0].dataset.page}`).textContent);
+  summary = page.summaries.find((each) => each.rank === Number(rank));
+  const note = page.notes.find((each) => each.id === summary.id);
+  [text, items] = [note.text, listItems()];
+  byId("summary-title").textContent = NotePane.label(note);
+  source.load(page.notes, page.omitted);
+  const flag = items.findIndex((item) => item.reason && item.start >= start && (!reason || item.reason === reason));
+  choose(Math.max(flag, 0));
+}
+
+function choose(index) {
+  current = index;
+  const item = items[index];
+  const spans = items.map((each, at) => {
+    const verdict = verdicts.has(each.line) ? (verdicts.get(each.line) ? " accepted" : " rejected") : "";
+    return { start: each.start, end: each.end, item: at, name: each.name + verdict + (at === index ? " current" : "") };
+  });
+  const narrower = item?.words && item.words[1] - item.words[0] < 0.8 * (item.end - item.start);
+  if (narrower) spans.push({ start: item.words[0], end: item.words[1], name: "differs" });
+  paint(byId("summary-text"), text, spans);
+  reveal(byId("summary-text"));
+  if (item?.note != null) {
+    const marked = [{ start: item.sourceStart, end: item.sourceEnd, name: "current" }];
+    source.show(item.note, narrower ? [...marked, { start: item.words[2], end: item.words[3], name: "differs" }] : marked);
+  } else source.say("Not found in this chart. Choose a note above to look for yourself.");
+  byId("detail").replaceChildren(...describe(item));
+  byId("accept").disabled = byId("reject").disabled = !item?.line;
+}
+
+function describe(item) {
+  if (!item) return ["This summary has no text to trace."];
+  const place = element("span", { className: "muted" }, ` · ${current + 1} of ${items.length}`);
+  const note = source.note ? NotePane.label(source.note) : "";
+  if (item.reason) return [element("b", {}, messages[item.reason]), note && `: ${note}`, place];
+  if (!item.line) return ["No source was found for this text.", place];
+  const verdict = verdicts.has(item.line) ? (verdicts.get(item.line) ? " · accepted" : " · rejected") : "";
+  return [`${item.name[0].toUpperCase()}${item.name.slice(1)} from ${note} · score ${item.score}${verdict}`, place];
+}
+
+function step(by, wanted = () => true) {
+  for (let moved = 1; moved <= items.length; moved++) {
+    const index = (current + by * moved + items.length) % items.length;
+    if (wanted(items[index])) return choose(index);
+  }
+}
+
+function turn(by) {
+  const option = choice.options[choice.selectedIndex + by];
+  if (option) openSummary(option.value);
+}
+
+function judge(accepted) {
+  if (!items[current]?.line) return;
+  verdicts.set(items[current].line, accepted);
+  const count = [...verdicts.values()].filter(Boolean).length;
+  Object.assign(byId("download"), { disabled: !count, textContent: `Download accepted links (${count})` });
+  unsaved = count > 0;
+  step(1, (item) => item.line);
+}
+
+function download() {
+  const lines = [...verdicts].filter(([, accepted]) => accepted).map(([line]) => `${line}\n`);
+  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
+  element("a", { href, download: "matches.jsonl" }).click();
+  unsaved = false;
+}
+
+const keys = {
+  j: () => step(1),
+  k: () => step(-1),
+  f: () => step(1, (item) => item.reason),
+  n: () => turn(1),
+  p: () => turn(-1),
+  a: () => judge(true),
+  r: () => judge(false),
+};
+const keysInSummary = { ArrowRight: keys.j, ArrowLeft: keys.k, ArrowDown: keys.j, ArrowUp: keys.k };
+
+addEventListener("keydown", (event) => {
+  const act = keys[event.key] ?? (event.target === byId("summary-text") && keysInSummary[event.key]);
+  if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  act();
+});
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+addEventListener("click", ({ target }) => {
+  const { rank, start } = target.dataset;
+  if (rank) openSummary(rank, Number(start), Object.hasOwn(messages, target.textContent) && target.textContent);
+});
+byId("summary-text").onclick = ({ target }) => {
+  if (target.dataset.item === undefined || !getSelection().isCollapsed) return;
+  const here = target.dataset.item.split(" ").map(Number); // Another click goes to the next of several.
+  choose(here[(here.indexOf(current) + 1) % here.length]);
+};
+choice.onchange = () => openSummary(choice.value);
+byId("accept").onclick = keys.a;
+byId("reject").onclick = keys.r;
+byId("download").onclick = download;
+openSummary(choice.value);
