@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from clinray.records.schema import UNCATEGORISED
+from clinray.records.schema import TIME, UNCATEGORISED
 from clinray.text.tokens import tokenize
 
 
@@ -18,7 +18,7 @@ class Corpus:
     """S stays, with N notes in order of time, with T tokens. Arrays may be read-only."""
 
     stays: pa.Table  # the cohort's columns, plus the counts `notes` and `words`
-    notes: pa.Table  # note_id, category, hours, and text if it was kept
+    notes: pa.Table  # note_id, category, hours, and time and text if the text was kept
     words: list[str]  # distinct, in no set order; some may be unused
     tokens: np.ndarray  # int32[T], into words
     note_offsets: np.ndarray  # int64[N + 1], into tokens
@@ -48,6 +48,7 @@ class Corpus:
             "hours": notes["hours"].cast(pa.float64()),
         }
         if keep_text:
+            kept["time"] = notes["time"].cast(TIME) if "time" in notes.column_names else pa.nulls(len(notes), TIME)
             kept["text"] = notes["text"].cast(pa.large_string())
         return cls(stays, pa.table(kept), tokens.words, tokens.ids, tokens.offsets, stay_offsets)
 

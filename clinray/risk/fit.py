@@ -21,6 +21,8 @@ from clinray.risk.network import Dropout, Network
 from clinray.risk.ranking import plain_areas
 from clinray.risk.scorer import Lesson
 
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
+
 
 class Trainer:
     """A network, and all else that a checkpoint must hold."""
@@ -59,9 +61,8 @@ class Trainer:
         loss, *gradients = self.gradients(inputs, targets, batch, step)
         # The functional form: torch.optim's classes import the compiler, which takes longer than a small fit.
         with torch.no_grad():
-            state = self.parameters, gradients, self.means, self.squares, [], self.steps
             rates = {"lr": self.network.learning_rate, "weight_decay": self.network.settings.weight_decay}
-            adamw(*state, fused=True, amsgrad=False, maximize=False, beta1=0.9, beta2=0.999, eps=1e-8, **rates)
+            adamw(self.parameters, gradients, self.means, self.squares, [], self.steps, **_ADAM | rates)
         return loss
 
     def run_epoch(self, inputs: Any, targets: Tensor) -> float:

@@ -16,6 +16,7 @@ from scipy.special import softmax
 from clinray.errors import InputError
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
+from clinray.risk.new_text import as_read
 from clinray.risk.scorer import Scorer
 from clinray.risk.settings import MODELS
 from clinray.settings import Settings
@@ -45,7 +46,17 @@ class Model:
         """float64[S, classes]. A stay's row depends on that stay alone."""
         if not len(corpus):
             return np.empty((0, len(self.classes)))
-        return softmax(self.scorer.logits(corpus).astype(np.float64), axis=1)
+        return softmax(self.scorer.logits(as_read(corpus, self.settings)[0]).astype(np.float64), axis=1)
+
+    @property
+    def gives_evidence(self) -> bool:
+        return type(self.scorer).explain is not Scorer.explain
+
+    def token_weights(self, corpus: Corpus) -> np.ndarray:
+        """Each token's part in the log odds of the positive class, or of several the likeliest, float32[T]."""
+        weights, (read, kept) = np.zeros(len(corpus.tokens), np.float32), as_read(corpus, self.settings)
+        weights[kept] = self.scorer.explain(read)[1]
+        return weights
 
     def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0) -> pa.Table:
         """The rows of predictions.parquet for these stays."""
@@ -80,7 +91,9 @@ class Model:
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading, for the cohort flow."""
-        return self.scorer.capped_words(corpus)
+        read = as_read(corpus, self.settings)[0]
+        copied = len(corpus.tokens) - len(read.tokens)
+        return ({"words copied from an earlier note": copied} if copied else {}) | self.scorer.capped_words(read)
 
     def save(self, folder: Path) -> None:
         features = self.scorer.features

@@ -11,8 +11,14 @@ from clinray.settings import Settings
 _MIN_COUNT = "Words seen fewer times in the training notes are dropped"
 
 
-class TfidfSettings(Settings):
+class TokenSettings(Settings):
+    """What every model that reads tokens has."""
+
     min_count: int = Field(2, ge=1, description=_MIN_COUNT)
+    new_text_only: bool = Field(False, description="Leave out what a note copied from an earlier one of its stay")
+
+
+class TfidfSettings(TokenSettings):
     strength: float | None = Field(None, gt=0, description="Inverse L2 penalty, C; left out, chosen on validation")
 
 
@@ -27,7 +33,7 @@ class NeuralSettings(Settings):
     dropout: float = Field(0.3, ge=0, lt=1, description="Share of units dropped in training")
 
 
-class WordVectorSettings(Settings):
+class WordVectorSettings(TokenSettings):
     """The vocabulary and word2vec vectors, which models and trials share when these are equal."""
 
     min_count: int = Field(10, ge=1, description=_MIN_COUNT)
@@ -50,8 +56,7 @@ class TmHgnnSettings(HypergraphSettings, WordVectorSettings):
     pass
 
 
-class PlusSettings(HypergraphSettings):
-    min_count: int = Field(2, ge=1, description=_MIN_COUNT)
+class PlusSettings(HypergraphSettings, TokenSettings):
     skip_commonest: int = Field(0, ge=0, description="So many of the commonest words are left out of the graph")
     vector_size: int = Field(64, ge=2, le=1024, description="Length of an LSA word vector")
     graph: bool = Field(True, description="Add the hypergraph to the wide path")
@@ -78,13 +83,12 @@ class HyperGatSettings(SequenceSettings):
     topics: int = Field(10, ge=1, le=200, description="LDA topics, each a semantic hyperedge")
 
 
-class FastTextSettings(NeuralSettings):
-    min_count: int = Field(2, ge=1, description=_MIN_COUNT)
+class FastTextSettings(NeuralSettings, TokenSettings):
     hidden: int = Field(10, ge=1, le=1024, description="Length of an embedding")
     buckets: int = Field(100_000, ge=1, description="Embeddings among which bigrams are hashed")
 
 
-class InductGcnSettings(NeuralSettings):
+class InductGcnSettings(NeuralSettings, TokenSettings):
     min_count: int = Field(10, ge=1, description=_MIN_COUNT)
     skip_commonest: int = Field(10, ge=0, description="So many of the commonest words are dropped")
     graph_words: int = Field(3000, ge=1, le=20_000, description="The commonest so many words are in the graph")
@@ -111,7 +115,7 @@ def _variant(name: str, settings: type[Settings], **defaults: Any) -> type[Setti
     for key, default in defaults.items():
         field = settings.model_fields[key]
         described = Field(description=field.description)
-        fields[key] = Annotated[field.annotation, *field.metadata, described], default  # type: ignore[name-defined]
+        fields[key] = Annotated[field.annotation, *field.metadata, described], default
     return create_model(name, __base__=settings, __module__=__name__, **fields)
 
 

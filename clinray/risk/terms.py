@@ -72,18 +72,13 @@ class Terms:
         features = replace(features, words=features.words[:_MOST_WORDS]).adding(lexicon=lexicon)
         order = np.random.default_rng(seed).permutation(len(train))
         sample = train.take(order[: 1 + np.searchsorted(np.diff(train.token_offsets)[order].cumsum(), _SAMPLE_TOKENS)])
-        reading, stays = (
-            next(cls(features)._readings(sample, len(sample.tokens) + 1))[1],
-            owners_of(sample.token_offsets),
-        )
+        _, reading = next(cls(features)._readings(sample, len(sample.tokens) + 1))
+        stays = owners_of(sample.token_offsets)
         phrases = _commonest(reading.phrases(), stays, max(min_count, 2), _MOST_PHRASES)
-        numbers, keys = reading.contexts()
-        seen = np.stack([np.concatenate(keys), np.tile(stays[numbers], len(keys))])
-        contexts, values = (
-            _commonest(*seen, _FEWEST_NUMBERS, _MOST_CONTEXTS),
-            np.tile(reading.values[numbers], len(keys)),
-        )
-        found = _find(contexts, seen[0])
+        numbers, by_length = reading.contexts()
+        keys, numbers = np.concatenate(by_length), np.tile(numbers, len(by_length))
+        contexts = _commonest(keys, stays[numbers], _FEWEST_NUMBERS, _MOST_CONTEXTS)
+        found, values = _find(contexts, keys), reading.values[numbers]
         order = np.lexsort((values, found))[np.count_nonzero(found < 0) :]
         counts = np.bincount(found[order], minlength=len(contexts))[:, None]
         levels = values[order][counts.cumsum()[:, None] - counts + (counts * _QUANTILES).astype(np.int64)]

@@ -10,6 +10,7 @@ from clinray.errors import InputError
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
 from clinray.risk.model import Model
+from clinray.risk.new_text import as_read
 from clinray.risk.ranking import best_threshold
 from clinray.risk.scorer import Lesson, OnEpoch
 from clinray.risk.settings import MODELS
@@ -23,13 +24,13 @@ def read_ahead(name: str, settings: Settings, corpus: Corpus) -> Corpus:
 
 def fit_features(name: str, settings: Settings, train: Corpus, seed: int) -> Features:
     """The vocabulary, word vectors, IDF or bins that the model needs, from the training stays alone."""
-    return MODELS[name].load().fit_features(settings, train, seed)
+    return MODELS[name].load().fit_features(settings, as_read(train, settings)[0], seed)
 
 
 def feature_key(name: str, settings: Settings) -> str:
     """Equal for models and settings that get the same features from the same stays and seed."""
     scorer = MODELS[name].load()
-    return " ".join([scorer.feature_kind, *(f"{key}={getattr(settings, key)}" for key in scorer.feature_settings)])
+    return f"{scorer.feature_kind} {settings.model_dump_json(include={*scorer.feature_settings, 'new_text_only'})}"
 
 
 def train_model(
@@ -56,6 +57,7 @@ def train_model(
         raise InputError("there are no validation stays; give more stays, or mark some as val in the split column")
     if min(train_targets.min(), val_targets.min()) < 0:
         raise ValueError("every training and validation stay needs a label that is one of the classes")
+    train, val = as_read(train, settings)[0], as_read(val, settings)[0]
     scorer = MODELS[name].load()(settings, features, len(classes))
     logits, targets = scorer.learn(Lesson(train, val, train_targets, val_targets, seed, device, resume, on_epoch))
     threshold = best_threshold(softmax(logits.astype(np.float64), axis=1)[:, -1], targets == len(classes) - 1)

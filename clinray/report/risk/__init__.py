@@ -37,7 +37,7 @@ def write_report(
     ranked = sorted(metrics["models"], key=lambda name: -(metrics["models"][name]["auroc"]["value"] or 0))
     best = [name for name in ranked if name != BASELINE][: _MOST_CURVES - 1]
     drawn = {name: runs[name][0] for name in [*best, BASELINE] if name in runs}
-    sections = {
+    sections: dict[str, list[Table | None]] = {
         "scores": [scores.overall(metrics), scores.differences(metrics), paper.scores(metrics)],
         "decisions": [scores.decisions(metrics, models), scores.by_class(drawn, metrics["classes"])],
         "groups": [*scores.subgroups(metrics, list(drawn)), scores.lengths(metrics)],

@@ -172,7 +172,7 @@ def _decision(axes: "Axes", outcomes: Outcomes) -> None:
     for name, (probabilities, happened) in outcomes.items():
         hits, alarms = _counts(probabilities, happened, thresholds)
         axes.plot(thresholds, (hits - alarms * odds) / len(happened), label=name)
-    axes.plot(thresholds, prevalence - (1 - prevalence) * odds, label="treat all", **_GUIDE | {"linestyle": "--"})
+    axes.plot(thresholds, prevalence - (1 - prevalence) * odds, "--", label="treat all", color=MUTED, linewidth=0.8)
     axes.axhline(0, label="treat none", **_GUIDE)
     limits = (-0.2 * prevalence, 1.1 * prevalence)
     axes.set(title="Decision curve", xlabel="Threshold probability", ylabel="Net benefit", ylim=limits)

@@ -44,7 +44,9 @@ def differences(metrics: dict[str, Any]) -> Table:
 def decisions(metrics: dict[str, Any], models: Mapping[str, Model]) -> Table:
     binary = len(metrics["classes"]) == 2
     names = ["sensitivity", "specificity", "precision"] if binary else ["accuracy"]
-    rows = [[model, *(Estimate(**scores[name]) for name in names)] for model, scores in metrics["models"].items()]
+    rows: list[list[Any]] = [
+        [model, *(Estimate(**scores[name]) for name in names)] for model, scores in metrics["models"].items()
+    ]
     columns = ["Model", *map(str.capitalize, names)]
     if binary and models:
         columns.append("Threshold of the kept model")

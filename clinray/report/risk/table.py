@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clinray.report.page import cell
+from clinray.report.spreadsheet import inert
 from clinray.risk.metrics import with_interval
 
 _LATEX = str.maketrans(
@@ -46,7 +47,7 @@ class Table:
         """A table can travel without its page, so one from synthetic data says so itself."""
         with (folder / f"{self.name}.csv").open("w", encoding="utf-8", newline="") as file:
             columns = self._csv_columns() + ([["data"] + ["synthetic"] * len(self.rows)] if synthetic else [])
-            csv.writer(file).writerows([_inert(value) for value in row] for row in zip(*columns, strict=True))
+            csv.writer(file).writerows([inert(value) for value in row] for row in zip(*columns, strict=True))
         (folder / f"{self.name}.tex").write_text(self._latex(" (synthetic data)" if synthetic else ""), "utf-8")
 
     def _csv_columns(self) -> list[list[Any]]:
@@ -69,8 +70,3 @@ class Table:
         opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{alignment}}}"]
         closing = [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
         return "\n".join([*opening, r"\toprule", head, r"\midrule", *body, *closing])
-
-
-def _inert(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -11,6 +11,7 @@ It computes what `tm_hgnn_pyg` computes on the explicit graph, but builds no gra
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,6 +49,7 @@ class Level:
 
 class TmHgnn(Network):
     table: Tensor
+    layers: Any  # a ModuleList of Linear
     fused = True  # on a CPU; tests turn it off to check the GPU's path
     threads = 1
 

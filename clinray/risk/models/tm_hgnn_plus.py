@@ -104,7 +104,7 @@ class TmHgnnPlus(TmHgnn):
         wide = np.vstack(of_terms)
         # A phrase's part is shared with the word before, unless the phrase opens a note.
         shared = wide[:, 1] / 2
-        shared[corpus.note_offsets[:-1]] = 0
+        shared[corpus.note_offsets[corpus.note_offsets < len(shared)]] = 0
         return logits, parts + wide @ np.ones(wide.shape[1], np.float32) - shared + np.roll(shared, -1)
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:

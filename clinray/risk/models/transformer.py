@@ -51,7 +51,7 @@ class Transformer(Network):
         network.initialise(0)
         # A stay's first note carries its vector, which `take` and `concatenate` then look after.
         vectors = np.zeros((len(corpus.notes), network.width), np.float32)
-        vectors[corpus.stay_offsets[:-1]] = network.encode(corpus).numpy()
+        vectors[corpus.stay_offsets[:-1]] = network._stay_vectors(network._windows(corpus), np.arange(len(corpus)))
         column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), network.width)
         return replace(corpus, notes=corpus.notes.append_column(network.column, column))
 
