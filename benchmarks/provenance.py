@@ -25,7 +25,7 @@ for _threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "
 import pyarrow as pa  # noqa: E402
 from provenance_corpus import add_data_option, admission, sentences, transcriptions  # noqa: E402
 
-import clinray  # noqa: E402
+from clinray.api.tracing import audit, trace  # noqa: E402
 from clinray.provenance import dsprov  # noqa: E402
 from clinray.provenance.chart import read_charts  # noqa: E402
 from clinray.provenance.settings import CascadeSettings, DsprovSettings  # noqa: E402
@@ -68,7 +68,7 @@ def once(work: Callable[[], object]) -> float:
 
 def peak(data: Path, options: dict) -> tuple[float, float]:
     """Seconds and GiB for the largest admission, in a process of its own."""
-    taken = once(partial(clinray.trace, *build(data, SIZES[-1]), **options))
+    taken = once(partial(trace, *build(data, SIZES[-1]), **options))
     status = Path("/proc/self/status")  # Unlike Linux's rusage, this leaves out the process that started this one.
     if status.exists():
         return taken, int(status.read_text().split("VmHWM:")[1].split()[0]) / 2**20
@@ -105,12 +105,12 @@ def main() -> None:
     for size in SIZES:
         summary, notes = build(data, size)
         megabytes, table = (len(summary) + sum(map(len, notes))) / 1e6, admission(summary, notes)
-        taken[size], audit = (seconds(partial(call, summary, notes)) for call in (clinray.trace, clinray.audit))
+        taken[size], audited = (seconds(partial(call, summary, notes)) for call in (trace, audit))
         jobs = [
             seconds(partial(Tracer("cascade", CascadeSettings(), flags=f, measured=0), table)) for f in (True, False)
         ]
         row = f"{size:>6} {megabytes:>6.2f} {1000 * taken[size]:>10.1f} {1000 * taken[size] / megabytes:>10.0f}"
-        print(f"{row} {1000 * audit:>10.1f} {jobs[0] / jobs[1]:>25.2f}", flush=True)
+        print(f"{row} {1000 * audited:>10.1f} {jobs[0] / jobs[1]:>25.2f}", flush=True)
 
     methods = {"cascade": {}, "dsprov with word2vec": {"method": "dsprov"}}
     methods |= {"dsprov with MiniLM": {"method": "dsprov", "encoder": MODEL}} if arguments.slow else {}
@@ -122,7 +122,7 @@ def main() -> None:
 
     summary, notes = build(data, 40)
     embedding, count = embedding_seconds(admission(summary, notes))
-    assisted = seconds(partial(clinray.trace, summary, notes, encoder=MODEL), 1)
+    assisted = seconds(partial(trace, summary, notes, encoder=MODEL), 1)
     print(f"Embedding the {count:,} distinct sentences of 40 notes: {embedding:.2f} s")
     print(f"The cascade with that encoder as its last stage: {assisted:.2f} s, {embedding / assisted:.1f}× faster")
     print(f"The cascade, against embedding every sentence once: {embedding / taken[40]:.0f}×")

@@ -122,4 +122,57 @@ REFORMATS: list[Change] = [
     swap("hypertension/htn", "lasix/furosemide", "coumadin/warfarin", "tylenol/acetaminophen"),
 ]
 
-UNSEEN: dict[str, list[Change]] = {}
+OTHER_ILLS = (
+    "sinusitis,hypothyroidism,migraine,gout,osteoporosis,bronchitis,appendicitis,lymphoma,seizure,glaucoma,ulcer"
+)
+OTHER_ILL = rf"(?:{OTHER_ILLS.replace(',', '|')})"
+
+UNSEEN: dict[str, list[Change]] = {
+    "number": [
+        in_draft(r"(?<=\d\.)\d\b", lambda match, _: str((int(match[0]) + 3) % 10)),
+        in_draft(r"\b\d+(?=-year-old)", lambda match, _: str(int(match[0]) + 10)),
+        in_draft(r"(?<=\d )cm\b", "mm"),
+        in_draft(r"\b(\d+) mg\b", lambda match, _: f"{int(match[1]) / 100:g} g"),
+        in_draft(r"\b(q\.d\.|b\.i\.d\.|t\.i\.d\.)", "four times a day"),
+        in_draft(r"(?<![\d.])\d+(?=%)", lambda match, _: str(int(match[0]) // 2 + 7)),
+    ],
+    "negation": [
+        in_draft(r"^No (\w)", lambda match, _: match[1].upper()),
+        in_draft(r"\b(?:does|did) not have\b", "has"),
+        in_draft(r"\bcomplain(?:s|ed) of\b", "denies"),
+        in_draft(r"\b(is|are|was|were) present\b", r"\1 absent"),
+        in_draft(PLAIN + r"(.*?)\b(evidence|history) of\b", r"\1no \2 of"),
+        in_draft(PLAIN + r"(.*?)\btolerated\b", r"\1did not tolerate"),
+        in_draft(r"\bnever ", ""),
+    ],
+    "laterality": [
+        swap("left-sided/right-sided"),
+        in_chart(r"\bleft\b", "right"),
+        in_draft(r"\bright (?=[a-z]{3})", "L "),
+        in_draft(r"\b(left|right) (?=[a-z]{3})", "bilateral "),
+    ],
+    "certainty": [
+        in_draft(r"\b(?:suspicious|concerning) for\b", "showing"),
+        in_draft(
+            r"\b(?:may|might) (be|have|represent)\b", lambda m, _: {"be": "is", "have": "has"}.get(m[1], "represents")
+        ),
+        in_chart(PLAIN + r"(?:.*?) (?:has a history of|was diagnosed with) (.+)", r"We need to rule out \1"),
+        in_chart(PLAIN + r"(.*?)\bhistory of\b", r"\1family history of"),
+        in_chart(PLAIN + rf"(.*?)\b({OTHER_ILL})\b", r"\1a question of \2"),
+    ],
+    "term": [
+        another(
+            "keflex,ancef,zocor,nexium,percocet,marcaine,albuterol,digoxin,ibuprofen,levaquin,zoloft,propofol,soma"
+        ),
+        another(OTHER_ILLS),
+        in_draft(r"\b[A-Z][a-z]{4,}(?= \d+ mg)", "Entresto"),
+        in_draft(r"\b(coronary artery disease|atrial fibrillation|sleep apnea|back pain)\b", "peptic ulcer disease"),
+    ],
+    "superseded": [
+        in_later_note(r"(?<=[a-z] )\d+(?= mg)", other_value),
+        later_dose("Will change {} to {} mg starting tonight."),
+        later_dose("Now on {} {} mg."),
+        later_result("At the time of discharge the {} was {}.", "Labs this morning: {} {}."),
+        later_result("Her {} remains {}.", "The {} has gone up to {}."),
+    ],
+}

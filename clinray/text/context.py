@@ -83,11 +83,12 @@ def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple
             if not cue or cue >= _TURN:
                 continue
             closed = after == end or marks[after - 1] & (COMMA | SEMICOLON) != 0
-            states[token] |= DENIES if cue <= _WITHIN else DOUBTS if cue != _WEAK else 0
+            states[token] |= DENIES if cue <= _WITHIN else DOUBTS if cue not in (_WEAK, _KIN) else 0
             if cue != _WITHIN:
                 states[token:after] |= CUE
             if cue == _WITHIN:
-                states[token] |= DENIED | PERHAPS_DENIED
+                states[token] |= DENIED
+                states[token : min(after + (0 if closed or text[3][after] else _REACH), end)] |= PERHAPS_DENIED
                 _backwards(states, start, token, cues, text, denied, none)
             elif cue == _NEXT or (cue == _EITHER and not closed and text[1][after]):
                 states[after : min(after + 1, end)] |= DENIED | PERHAPS_DENIED
@@ -107,6 +108,7 @@ def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple
             else:
                 states[start:end] |= PERHAPS_RELATIVE
                 if cue == _FAMILY or marks[token] & COLON or has[after : min(after + 2, end)].any():
+                    states[token] |= DOUBTS
                     _forwards(states, after, end, cues, text, relative, yes)
                 elif closed and token >= start + 2 and not text[1][token - 1] and not text[1][token - 2]:
                     _backwards(states, start, token, cues, text, relative, np.int64(_REACH))  # "stroke in his father"

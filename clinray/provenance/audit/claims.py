@@ -19,7 +19,7 @@ CONTENT, QUANTITY, NAMED = (
 )  # with the bits of `medical`; NAMED: taken for a drug by its dose
 _WINDOW = 7  # tokens on each side that make a place's surroundings
 _SLIP = 2  # tokens by which a neighbour may have moved
-_FUNCTION_WORD = 0.3  # its weight among the surroundings
+_MINOR = 0.3  # the weight of a function word or another quantity among them
 
 
 class Claims(NamedTuple):
@@ -28,6 +28,8 @@ class Claims(NamedTuple):
     states: np.ndarray  # int64[T], the bits of `context`
     sentence_of: np.ndarray  # int64[T]
     bounds: np.ndarray  # int64[S + 1]
+    terms: np.ndarray  # int32[terms of all sentences], in which a short form is spelled out
+    term_bounds: np.ndarray  # int32[S + 1]
     quantities: np.ndarray  # QUANTITY[Q]
     quantity_bounds: np.ndarray  # int64[S + 1], into quantities
 
@@ -45,6 +47,8 @@ def read_claims(prose: Prose, shortlists: Shortlists) -> Claims:
         states=states,
         sentence_of=prose.sentence_of,
         bounds=prose.bounds,
+        terms=shortlists.bags.indices,
+        term_bounds=shortlists.bags.indptr,
         quantities=quantities,
         quantity_bounds=np.searchsorted(quantities["start"], prose.bounds),
     )
@@ -111,12 +115,14 @@ def likeness(claims: Claims, start: int, end: int, source_start: int, source_end
             if claims.states[token] & CUE or kinds[token] & SIDE:
                 continue
             credit = 0.0
+            for term in claims.terms[claims.term_bounds[theirs] : claims.term_bounds[theirs + 1]]:
+                credit = 0.5 if term == keys[token] and kinds[token] & CONTENT else credit
             for other in range(bounds[theirs], bounds[theirs + 1]):
                 if keys[other] == keys[token] and not source_start <= other < source_end:
                     away = (source_start - other) if step < 0 else (other - source_end + 1)
                     moved = abs(away - distance)
                     credit = max(credit, 1 - 0.1 * moved if away > 0 and moved <= _SLIP else 0.5)
-            weight = (1.0 if kinds[token] else _FUNCTION_WORD) / distance**0.5
+            weight = (1.0 if kinds[token] & CONTENT else _MINOR) / distance**0.5
             placed, total = placed + weight * credit, total + weight
             if kinds[token] & CONTENT:
                 shared, content = shared + weight * (credit > 0), content + weight

@@ -21,7 +21,7 @@ from clinray.provenance.audit.differences import (
 )
 from clinray.provenance.audit.measurements import PAST, PRESENT, Measurements, Reading
 from clinray.provenance.audit.support import sources_of, unsupported_words
-from clinray.provenance.audit.swaps import cue_changes, swap_reason
+from clinray.provenance.audit.swaps import SYNONYM, cue_changes, swap_reason
 from clinray.provenance.cascade import Evidence
 from clinray.provenance.events import Events
 from clinray.provenance.links import COPIED, EDITED, KINDS, LINKS, Link
@@ -115,7 +115,7 @@ class Audit:
         explained = np.zeros(len(self.claims.keys), bool)
         for start, end, *_ in [*self.cited, *(flag[1:] for flag in found)]:
             explained[start:end] = True
-        found += [
+        found = [flag for flag in found if flag.reason != SYNONYM] + [
             Flag(UNSUPPORTED, *span)
             for span in unsupported_words(self.evidence, self.statements, self.claims, sources, explained)
         ]

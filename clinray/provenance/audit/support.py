@@ -9,6 +9,7 @@ from clinray.provenance.audit.claims import CONTENT, QUANTITY, Claims
 from clinray.provenance.cascade import Evidence
 from clinray.provenance.links import Link
 from clinray.text.layout import MASK, NUMBER
+from clinray.text.lexicon import among, read_lists
 from clinray.text.medical import DIAGNOSIS, DRUG
 from clinray.text.quantities import HINTED, equal
 
@@ -38,6 +39,10 @@ def unsupported_words(
     """Stretches of tokens that have no source. `explained` marks those that an event or another flag accounts for."""
     shortlists, first = evidence.shortlists, evidence.chart.first_statement
     least = _LEAST_HELD + _PER_LOG_SENTENCE * math.log(1 + shortlists.distinct)
+    prose, lists = evidence.chart.prose, read_lists("clinical")
+    idle = among(prose.tokens.words, frozenset(f"{lists['past']} {lists['present']}".split()))[
+        prose.tokens.ids
+    ]  # say only when
     needs, sources = np.full(len(statements), least), sources.copy()
     for statement, links in enumerate(statements):
         if evidence.wordings[statement].copy:
@@ -46,28 +51,29 @@ def unsupported_words(
             needs[statement], sources[statement, 1:] = max(least, _UNLINKED), -1
         elif evidence.similarities[statement].max() >= links[0].score:  # The encoder vouches for the rewording.
             needs[statement] = 0
-    terms = (shortlists.bags.indptr, shortlists.bags.indices, shortlists.weights, shortlists.charted)
-    return _unsupported(claims, evidence.chart.prose.marks, terms, first, sources, needs, explained)
+    terms = (shortlists.weights, shortlists.charted)
+    return _unsupported(claims, prose.marks, idle, terms, first, sources, needs, explained)
 
 
 @njit(cache=True)
 def _unsupported(
     claims: Claims,
     marks: np.ndarray,
+    idle: np.ndarray,
     terms: tuple,
     first: int,
     sources: np.ndarray,
     needs: np.ndarray,
     explained: np.ndarray,
 ) -> list:
-    bounds, members, weights, charted = terms
+    weights, charted = terms
     found, held_by = [(0, 0)][:0], np.full(len(weights), -1)
     for statement in np.flatnonzero(needs >= 0):
         sentence, masked = first + statement, False
         start, end = claims.bounds[sentence], claims.bounds[sentence + 1]
         known, held = explained[start:end].copy(), explained[start:end].copy()
         for source in sources[statement][sources[statement] >= 0]:
-            held_by[members[bounds[source] : bounds[source + 1]]] = statement
+            held_by[claims.terms[claims.term_bounds[source] : claims.term_bounds[source + 1]]] = statement
             masked |= (marks[max(claims.bounds[source] - 1, 0) : claims.bounds[source + 1]] & MASK).any()
         for ours in claims.quantities[claims.quantity_bounds[sentence] : claims.quantity_bounds[sentence + 1]]:
             for theirs in claims.quantities[: claims.quantity_bounds[first]]:
@@ -80,7 +86,7 @@ def _unsupported(
         run, run_start, new = 0, start, (0, 0)
         for token in range(start, end):
             key, kind = claims.keys[token], claims.kinds[token]
-            if key < 0 or not kind & (CONTENT | QUANTITY):
+            if key < 0 or idle[token] or not kind & (CONTENT | QUANTITY):
                 continue
             share, total = (
                 share + weights[key] * (held[token - start] or held_by[key] == statement),

@@ -16,12 +16,13 @@ from clinray.text.sentences import Prose
 from clinray.text.terms import terms_of
 
 _OPPOSITE_PREFIXES = ("un", "non", "a", "ab", "in", "ir", "im", "dis")
+SYNONYM = -1  # in place of a reason
 _CLOSE = 0.7  # share of a statement's terms
 _LISTING = {"or", "nor", "denies", "denied", "without"}  # "No A, no B" can become "denies A or B".
 
 
 def swap_reason(prose: Prose, claims: Claims, ours: range, theirs: range) -> int | None:
-    """Why it matters that a statement has these words where its source has those, or None if it does not."""
+    """Why it matters that a statement has these words where its source has those, or None if that cannot be told."""
     said, charted = ([prose.tokens.words[prose.tokens.ids[token]] for token in side] for side in (ours, theirs))
     terms, source_terms = ({term for word in side for term in terms_of(word)} for side in (said, charted))
     if (
@@ -29,10 +30,10 @@ def swap_reason(prose: Prose, claims: Claims, ours: range, theirs: range) -> int
         or source_terms <= terms
         or any(terms & group and source_terms & group for group in alike_terms())
     ):
-        return None
+        return SYNONYM
     for short, long in ((said, charted), (charted, said)):
         if "".join(short) in ("".join(long), "".join(word[0] for word in long)):
-            return None
+            return SYNONYM
         if any(long[0] == prefix + short[0] for prefix in _OPPOSITE_PREFIXES):
             same_state = not (claims.states[ours[0]] ^ claims.states[theirs[0]]) & PERHAPS_DENIED
             return NEGATION if same_state else None
@@ -40,7 +41,7 @@ def swap_reason(prose: Prose, claims: Claims, ours: range, theirs: range) -> int
         return NUMBER  # L4 for L5
     kinds = [int(np.bitwise_or.reduce(claims.kinds[side.start : side.stop])) for side in (ours, theirs)]
     if (kinds[0] | kinds[1]) & (DRUG | DIAGNOSIS) or kinds[0] & kinds[1] & NAMED:
-        return TERM if Levenshtein.distance("".join(said), "".join(charted)) > 1 else None
+        return TERM if Levenshtein.distance("".join(said), "".join(charted)) > 1 else SYNONYM
     opposites = (set(pair.split()) for pair in read_lists("clinical")["opposites"])
     return TERM if any({*said, *charted} == pair for pair in opposites) else None
 

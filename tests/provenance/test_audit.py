@@ -1,0 +1,106 @@
+import pytest
+
+from clinray.api.tracing import audit, trace
+
+WARD = "Slept through the night. Family visited in the afternoon. Skin is warm and dry."
+
+
+def flags(summary, *notes, events=None, time=None):
+    dated = [{"text": text, "time": f"2100-01-{day:02d} 08:00"} for day, text in enumerate([WARD, *notes], 1)]
+    return audit({"text": summary, "time": time}, dated, events=events).to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("reason", "said", "charted"),
+    [
+        ("number", "She was given 1 g of cefazolin.", "She was given 500 mg of cefazolin."),
+        ("number", "Levothyroxine 50 mg daily.", "Levothyroxine 50 mcg daily."),
+        ("number", "Metoprolol 25 mg twice daily.", "Metoprolol 25 mg daily."),
+        ("number", "Takes aspirin 25 mg and atenolol 81 mg.", "Takes aspirin 81 mg and atenolol 25 mg."),
+        ("number", "There is a disc bulge at L4.", "There is a disc bulge at L5."),
+        ("negation", "She has chest pain.", "She denies fever, chills, nausea, vomiting or chest pain."),
+        ("negation", "Evidence of pneumonia on the film.", "No evidence of pneumonia on the film."),
+        ("negation", "Blood cultures were positive.", "Blood cultures were negative."),
+        ("negation", "The abdomen is soft and tender.", "The abdomen is soft and nontender."),
+        ("negation", "No rash, ulcers, no bruising.", "No rash, no ulcers, no bruising."),
+        ("laterality", "Pneumonia of the left lower lobe.", "Pneumonia of the RLL."),
+        ("certainty", "Admitted with pulmonary embolism.", "Admitted with suspected pulmonary embolism."),
+        ("certainty", "He has colon cancer.", "His father had colon cancer."),
+        ("certainty", "He has diabetes.", "Family History:\nDiabetes."),
+        ("term", "Started on hydroxyzine for blood pressure.", "Started on hydralazine for blood pressure."),
+        ("term", "He has a long history of asthma.", "He has a long history of congestive heart failure."),
+    ],
+)
+def test_a_difference_is_flagged_beside_its_source(reason, said, charted):
+    assert [(flag["reason"], flag["source_text"]) for flag in flags(said, charted)] == [
+        (reason, charted.split("\n")[-1])
+    ]
+    assert flags(said, charted, f"Discharge plan: {said}") == [], "another note supports it"
+
+
+@pytest.mark.parametrize(
+    ("said", "charted"),
+    [
+        ("She was given 0.5 g of Ancef.", "She was given 500 mg of cefazolin."),
+        ("Two units were transfused.", "2 units were transfused."),
+        ("Lasix 20 mg b.i.d.", "Furosemide 20 mg twice a day."),
+        ("No fever or chills.", "He denies any fever or chills."),
+        ("He had no fever overnight.", "He was afebrile overnight."),
+        ("Pneumothorax was not seen on the film.", "No pneumothorax on the film."),
+        ("Possible pneumonia.", "Pneumonia cannot be excluded."),
+        ("She has a history of high blood pressure.", "She has a history of hypertension."),
+        ("He fell on the stairs.", "His daughter says he fell on the stairs."),
+    ],
+)
+def test_the_same_in_other_words_is_not_flagged(said, charted):
+    assert flags(said, charted) == []
+
+
+def test_what_has_no_source():
+    charted = "The wound was irrigated and closed in layers with absorbable sutures."
+    for said in ("He underwent an urgent bypass operation.", f"{charted[:-1]} despite osteomyelitis."):
+        assert [(flag["reason"], flag["source_note_id"]) for flag in flags(said, charted)] == [("unsupported", None)]
+
+
+def test_only_a_value_given_as_current_is_superseded():
+    notes = ["Creatinine is 2.4 this morning.", "Creatinine improved from 2.4 to 1.1."]
+    assert [(flag["reason"], flag["source_note_id"]) for flag in flags("Creatinine is 2.4.", *notes)] == [
+        ("superseded", "2")
+    ]
+    assert flags("Creatinine is 1.1.", *notes) == flags("Admission creatinine 2.4.", *notes) == []
+    assert flags("Creatinine is 2.4.", *notes, time="2100-01-02 20:00") == []
+    assert flags("Creatinine is 2.4.", *notes, "Creatinine is 2.4 again.") == []
+
+
+EVENTS = [
+    {"time": "2100-01-01 06:00", "variable": "Potassium", "value": "5.9", "unit": "mEq/L"},
+    {"time": "2100-01-03 06:00", "variable": "Potassium", "value": "4.1", "unit": "mEq/L"},
+    {"time": "2100-01-03 06:00", "variable": "Urea Nitrogen", "value": "18", "unit": "mg/dL"},
+    {"time": "2100-01-03 06:00", "variable": "Hemoglobin", "value": "11", "unit": "g/dL"},
+    {"time": "2100-01-02 09:00", "variable": "Metoprolol Tartrate", "value": "25", "unit": "mg"},
+]
+
+
+def test_events_are_sources():
+    summary = "K 4.1, BUN 18. Lopressor 25 mg."
+    links = trace(summary, [WARD], events=EVENTS).to_pylist()
+    assert [(link["summary_text"], link["source_text"]) for link in links] == [
+        ("K 4.1", "Potassium: 4.1 mEq/L"),
+        ("BUN 18", "Urea Nitrogen: 18 mg/dL"),
+        ("Lopressor 25 mg", "Metoprolol Tartrate: 25 mg"),
+    ]
+    assert flags(summary, events=EVENTS) == []
+    assert len(trace({"text": summary, "time": "2100-01-01 12:00"}, [WARD], events=EVENTS)) == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("Potassium at discharge was 5.9.", [("superseded", "Potassium: 4.1 mEq/L")]),
+        ("Potassium on admission was 5.9.", []),
+        ("Metoprolol 100 mg.", [("number", "Metoprolol Tartrate: 25 mg")]),
+        ("Hemoglobin A1c 7.2.", [("unsupported", None)]),
+    ],
+)
+def test_values_are_held_against_events(said, expected):
+    assert [(flag["reason"], flag["source_text"]) for flag in flags(said, events=EVENTS)] == expected
