@@ -134,7 +134,11 @@ def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shar
     for number in sorted({shard_of(admission, shards.count) for admission in pages.wanted}):
         tables = {name: steps[number].table(name) for name in ("matches", "flags", "copies", "event_notes")}
         pages.add(tracer.chosen(shards.read(number)), tables, headings(tracer.added_headings))
-    about = {"source": job.source.name, "encoder": options.encoder_for(options.method), "audited": tracer.flags}
+    about: dict[str, Any] = {
+        "source": job.source.name,
+        "encoder": options.encoder_for(options.method),
+        "audited": tracer.flags,
+    }
     write_report(job.results / "report.html", metrics, summaries, review, pages.finished(), **about)
 
     # Categories and groups are the user's own words, so they stay out of MLflow.

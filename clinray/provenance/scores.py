@@ -30,7 +30,7 @@ def link_scores(predicted: pa.Table, gold: pa.Table) -> dict[str, float]:
 
 def character_scores(predicted: pa.Table, gold: pa.Table) -> dict[str, float]:
     """Precision, recall and F1 of the linked characters on each side, which don't depend on how links are cut."""
-    scores = {}
+    scores: dict[str, float] = {}
     for side in ("summary", "source"):
         keys, columns = ("admission_id", f"{side}_note_id"), (f"{side}_start", f"{side}_end")
         ours, theirs = _grouped(predicted, keys, columns), _grouped(gold, keys, columns)

@@ -40,7 +40,7 @@ def compare_wording(chart: Chart, shortlists: Shortlists) -> list[Wording]:
     # The more text there is, the longer the runs that it shares with any sentence by chance.
     distinct = np.diff(prose.bounds[: first + 1])[shortlists.earliest == np.arange(first)].sum()
     shortest = max(2, round(math.log(distinct + 1, 16)))
-    places = {}
+    places: dict[int, int] = {}
     for summary in chart.summaries:
         places |= _copied_sentences(prose, index, prose.sentences_in(summary))
     wordings = []
@@ -62,7 +62,7 @@ def compare_wording(chart: Chart, shortlists: Shortlists) -> list[Wording]:
 
 def _copied_sentences(prose: Prose, index: RunIndex, sentences: range) -> dict[int, int]:
     """The source token at which each sentence that was copied whole first stood."""
-    bounds, places, at = prose.bounds, {}, sentences.start
+    bounds, places, at = prose.bounds, dict[int, int](), sentences.start
     while at < sentences.stop:  # Passages first, since they say where their short and common sentences came from.
         length, _ = longest_prefix(index, bounds[at], bounds[sentences.stop])
         stop = int(np.searchsorted(bounds, bounds[at] + length, "right")) - 1
@@ -96,9 +96,9 @@ def _near_copy(prose: Prose, sentence: int, candidates: list[int]) -> Link | Non
     score, best = max(scores), candidates[scores.index(max(scores))]
     (start, end), (source_start, source_end) = prose.tokens_of(sentence), prose.tokens_of(best)
     if score >= 0.5 and all(
-        _masked(prose, start + first, start + last, source_start + source_first, source_start + source_last)
-        for tag, first, last, source_first, source_last in Levenshtein.opcodes(ids, prose.ids(best))
-        if tag != "equal"
+        _masked(prose, start + e.src_start, start + e.src_end, source_start + e.dest_start, source_start + e.dest_end)
+        for e in Levenshtein.opcodes(ids, prose.ids(best))
+        if e.tag != "equal"
     ):
         return Link(start, end, source_start, source_end, 1.0, COPIED)
     return Link(start, end, source_start, source_end, score, EDITED)

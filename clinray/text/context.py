@@ -13,6 +13,7 @@ from clinray.text.layout import BRACKET, COLON, COMMA, QUESTION, SEMICOLON, SPAC
 from clinray.text.lexicon import among, read_lists
 from clinray.text.phrases import Phrases
 from clinray.text.sentences import Prose
+from clinray.text.tokens import wide
 
 DENIED, PERHAPS_DENIED, HEDGED, PERHAPS_HEDGED, RELATIVE, PERHAPS_RELATIVE, CUE = (1 << i for i in range(7))
 DENIES, DOUBTS = 1 << 7, 1 << 8  # on the first token of a cue
@@ -41,7 +42,7 @@ def read_context(prose: Prose) -> np.ndarray:
 
 
 @njit(cache=True)
-def _forwards(states: np.ndarray, start: int, end: int, cues: np.ndarray, text: tuple, sure: int, lists: bool) -> None:
+def _forwards(states: np.ndarray, start: int, end: int, cues: np.ndarray, text: tuple, sure: int, lists: int) -> None:
     marks, content, joins, asides = text
     words = 0  # since the cue, or since the last item of a list
     for token in range(start, end):
@@ -71,8 +72,8 @@ def _backwards(states: np.ndarray, start: int, cue: int, cues: np.ndarray, text:
 @njit(cache=True)
 def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple, has: np.ndarray) -> np.ndarray:
     marks, states = text[0], np.zeros(len(cues), np.int64)
-    none, yes, no = np.int64(0), np.bool_(True), np.bool_(False)
-    denied, hedged, relative = np.int64(DENIED), np.int64(HEDGED), np.int64(RELATIVE)
+    none, yes, no = wide(0), wide(1), wide(0)
+    denied, hedged, relative = wide(DENIED), wide(HEDGED), wide(RELATIVE)
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
         for token in range(start, end):
@@ -94,7 +95,7 @@ def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple
                 states[after : min(after + 1, end)] |= DENIED | PERHAPS_DENIED
                 states[after : min(after + _REACH, end)] |= PERHAPS_DENIED
             elif cue in (_AFTER, _EITHER) or (cue == _DENIAL and closed):
-                _backwards(states, start, token, cues, text, denied, np.int64(_REACH))
+                _backwards(states, start, token, cues, text, denied, wide(_REACH))
                 states[after:end] |= 0 if closed else PERHAPS_DENIED
             elif cue in (_DENIAL, _NOT):
                 _forwards(states, after, end, cues, text, denied, yes)
@@ -102,7 +103,7 @@ def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple
             elif cue in (_HEDGE, _HEDGE_AFTER, _WEAK):
                 states[start:end] |= PERHAPS_HEDGED
                 if cue == _HEDGE_AFTER or (cue == _HEDGE and closed):
-                    _backwards(states, start, token, cues, text, hedged, np.int64(_REACH))
+                    _backwards(states, start, token, cues, text, hedged, wide(_REACH))
                 elif cue == _HEDGE:
                     _forwards(states, after, end, cues, text, hedged, no)
             else:
@@ -111,5 +112,5 @@ def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple
                     states[token] |= DOUBTS
                     _forwards(states, after, end, cues, text, relative, yes)
                 elif closed and token >= start + 2 and not text[1][token - 1] and not text[1][token - 2]:
-                    _backwards(states, start, token, cues, text, relative, np.int64(_REACH))  # "stroke in his father"
+                    _backwards(states, start, token, cues, text, relative, wide(_REACH))  # "stroke in his father"
     return states

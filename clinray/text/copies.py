@@ -7,6 +7,7 @@ from numba import njit
 
 from clinray.text.runs import RunIndex, copied_runs, index_runs
 from clinray.text.sentences import Prose
+from clinray.text.tokens import wide
 
 _SHORTEST_RUN, _SHORTEST_SENTENCE = 8, 4  # tokens; shorter runs recur by chance
 _LONGEST_EDIT = 3  # tokens changed, added or dropped, across which a copy goes on
@@ -80,8 +81,8 @@ def _origins(index: RunIndex, offsets: np.ndarray, begins: np.ndarray) -> np.nda
             start, end, place = runs[run]
             source = np.searchsorted(offsets, place, "right") - 1
             limits = (first, last, offsets[source], offsets[source + 1])
-            _follow_edits(index.ids, origins, limits, start, place, np.int64(-1))
-            _follow_edits(index.ids, origins, limits, end - 1, place + end - start - 1, np.int64(1))
+            _follow_edits(index.ids, origins, limits, start, place, wide(-1))
+            _follow_edits(index.ids, origins, limits, end - 1, place + end - start - 1, wide(1))
     return origins
 
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from clinray.text.sentences import Prose
 
+_AT_ONCE = 4096  # sentences; a model's tokenizer keeps kilobytes for each
+
 
 class Sentence(NamedTuple):
     text: str
@@ -20,6 +22,8 @@ class Sentence(NamedTuple):
 class Encoder(Protocol):
     def encode(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
         """Each sentence's unit vectors, float16[words, dimensions]."""
+
+    def __hash__(self) -> int: ...
 
 
 class Embeddings:
@@ -39,8 +43,10 @@ class Embeddings:
                 new[words] = Sentence(
                     prose.sentence(index), words, tokens.starts[span] - start, tokens.ends[span] - start
                 )
-        if new:
-            self._known.update(zip(new, self.encoder.encode(list(new.values())), strict=True))
+        waiting = sorted(new.values(), key=lambda sentence: len(sentence.text))
+        for first in range(0, len(waiting), _AT_ONCE):
+            batch = waiting[first : first + _AT_ONCE]
+            self._known.update(zip((sentence.words for sentence in batch), self.encoder.encode(batch), strict=True))
         return [self._known[words] for words in keys]
 
 

@@ -34,7 +34,9 @@ class Phrases:
 
 
 @njit(cache=True)
-def _find(columns: np.ndarray, bounds: np.ndarray, children: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+def _find(
+    columns: np.ndarray, bounds: np.ndarray, children: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     found, lengths = np.zeros(len(columns), np.int64), np.zeros(len(columns), np.int64)
     for sentence in range(len(bounds) - 1):
         start = bounds[sentence]

@@ -3,6 +3,7 @@
 import math
 import re
 from functools import cache, lru_cache
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba import njit
@@ -18,6 +19,7 @@ QUANTITY = np.dtype(
     [(name, np.int64) for name in ("start", "end", "dimension", "per", "form")]
     + [(name, np.float64) for name in ("value", "step", "size", "per_size")]
 )
+Quantity: TypeAlias = Any  # one record of such an array
 FIGURES, SPELLED, HINTED = 1, 2, 3  # forms: "2", "two", and "second" or "II"
 FREQUENCY, _PERCENT, _MASS = 1, 2, 3  # the first dimensions; the rest follow `units.yaml`
 _GROUPED = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
@@ -126,13 +128,13 @@ def _read(
 
 
 @njit(cache=True)
-def is_dose(quantity: np.void) -> bool:
+def is_dose(quantity: Quantity) -> bool:
     """Whether it is in milligrams or less, and not a concentration."""
     return quantity.dimension == _MASS and quantity.size <= 1 and not quantity.per
 
 
 @njit(cache=True)
-def comparable(a: np.void, b: np.void) -> bool:
+def comparable(a: Quantity, b: Quantity) -> bool:
     """Whether the two could be values of one thing."""
     if a.dimension == FREQUENCY or b.dimension == FREQUENCY:
         return a.dimension == b.dimension
@@ -140,7 +142,7 @@ def comparable(a: np.void, b: np.void) -> bool:
 
 
 @njit(cache=True)
-def equal(a: np.void, b: np.void) -> bool:
+def equal(a: Quantity, b: Quantity) -> bool:
     """Whether two quantities say the same. A missing unit is taken to be the other's."""
     if not comparable(a, b) or (a.per and b.per and a.per != b.per):
         return False

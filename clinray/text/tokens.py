@@ -11,10 +11,14 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numba import njit
+
+# Numba compiles a function anew for each constant that it is called with, unless the constant is widened first.
+wide: Any = np.int64
 
 _OTHER, _LETTER, _DIGIT, _MARK, _IDEOGRAPH = range(5)
 _IDEOGRAPHS = ((0x3400, 0x4DC0), (0x4E00, 0xA000), (0xF900, 0xFB00), (0x20000, 0x33480))
@@ -88,7 +92,7 @@ def _classes() -> np.ndarray:
 @njit(inline="always")
 def _decode(text: np.ndarray, at: int) -> tuple[int, int]:
     """The code point at a byte, and its width."""
-    code = np.int64(text[at])
+    code = wide(text[at])
     if code < 0x80:
         return code, 1
     width = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
@@ -114,7 +118,7 @@ def mask_end(text: np.ndarray, at: int) -> int:
 @njit(cache=True)
 def _scan(text: np.ndarray, classes: np.ndarray, starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> int:
     """Write one text's tokens as characters (`starts`, `ends`) and bytes (`spans`), and return their number."""
-    at = count = surplus = np.int64(0)  # surplus: bytes so far beyond one a character
+    at = count = surplus = wide(0)  # surplus: bytes so far beyond one a character
     while at < len(text):
         code, width = _decode(text, at)
         kind = classes[code]
@@ -190,7 +194,7 @@ def _intern(
         tail, code = bounds[words], 0
         for i in range(length):  # Spelled at the vocabulary's end, where it stays only if it is new.
             byte = text[first + i]
-            folded = byte + 32 if byte >= 65 and byte <= 90 else np.int64(byte)
+            folded = byte + 32 if byte >= 65 and byte <= 90 else wide(byte)
             spellings[tail + i] = folded
             code = (code ^ folded) * 0x2545F4914F6CDD1D
         code ^= code >> 32
@@ -219,11 +223,11 @@ def _tokenize(data: np.ndarray, edges: np.ndarray, classes: np.ndarray) -> tuple
     ids, starts, ends = np.empty(guess, np.int32), np.empty(guess, np.int32), np.empty(guess, np.int32)
     offsets, spans = np.zeros(len(edges), np.int64), np.empty(0, np.int64)
     hashes, bounds, spellings = np.empty(0, np.int64), np.zeros(1, np.int64), np.empty(0, np.uint8)
-    table, total, words = np.empty(0, np.int32), np.int64(0), np.int64(0)
+    table, total, words = np.empty(0, np.int32), wide(0), wide(0)
     for i in range(len(edges) - 1):
         text = data[edges[i] : edges[i + 1]]
         starts, ends = _room(starts, total, total + len(text)), _room(ends, total, total + len(text))
-        spans = _room(spans, np.int64(0), 2 * len(text))
+        spans = _room(spans, wide(0), 2 * len(text))
         count = _scan(text, classes, starts[total:], ends[total:], spans)
         ids = _room(ids, total, total + count)
         hashes, bounds = _room(hashes, words, words + count), _room(bounds, words + 1, words + count + 1)

@@ -83,7 +83,7 @@ def _load(name: str) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoTokenizer
 
     for offline in (True, False):  # The hub is asked only for a model that is not here yet.
-        options = {"local_files_only": offline, "trust_remote_code": False}
+        options: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
         try:
             model = AutoModel.from_pretrained(name, dtype=torch.float32, use_safetensors=folder or None, **options)
             return AutoTokenizer.from_pretrained(name, **options), model

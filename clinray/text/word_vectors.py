@@ -32,7 +32,7 @@ class WordVectors:
             return self.vectors[self.rows[word]]
         # A direction drawn from its spelling makes an unknown word match itself and nothing else.
         random = np.random.default_rng(xxhash.xxh3_64_intdigest(word.encode()))
-        return unit(random.standard_normal(self.vectors.shape[1])).astype(np.float16)
+        return unit(random.standard_normal(self.vectors.shape[1:])).astype(np.float16)
 
 
 def train_word2vec(texts: Sequence[str] | pa.ChunkedArray, seed: int) -> WordVectors:

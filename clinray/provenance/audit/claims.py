@@ -106,16 +106,17 @@ def likeness(claims: Claims, start: int, end: int, source_start: int, source_end
     """
     keys, kinds, bounds = claims.keys, claims.kinds, claims.bounds
     ours, theirs = claims.sentence_of[start], claims.sentence_of[source_start]
+    states, terms = claims.states, claims.terms[claims.term_bounds[theirs] : claims.term_bounds[theirs + 1]]
     placed = total = shared = content = 0.0
     for step in (-1, 1):
         for distance in range(1, _WINDOW + 1):
             token = (start - distance) if step < 0 else (end - 1 + distance)
             if not bounds[ours] <= token < bounds[ours + 1]:
                 break
-            if claims.states[token] & CUE or kinds[token] & SIDE:
+            if states[token] & CUE or kinds[token] & SIDE:
                 continue
             credit = 0.0
-            for term in claims.terms[claims.term_bounds[theirs] : claims.term_bounds[theirs + 1]]:
+            for term in terms:
                 credit = 0.5 if term == keys[token] and kinds[token] & CONTENT else credit
             for other in range(bounds[theirs], bounds[theirs + 1]):
                 if keys[other] == keys[token] and not source_start <= other < source_end:

@@ -10,7 +10,8 @@ from numba import njit
 from clinray.provenance.audit.claims import CONTENT, NAMED, QUANTITY, Claims, likeness
 from clinray.text.context import DENIED, HEDGED, PERHAPS_DENIED, PERHAPS_HEDGED, PERHAPS_RELATIVE, RELATIVE
 from clinray.text.medical import BOTH_SIDES, DIAGNOSIS, DRUG, SIDE
-from clinray.text.quantities import FIGURES, HINTED, comparable, equal
+from clinray.text.quantities import FIGURES, HINTED, Quantity, comparable, equal
+from clinray.text.tokens import wide
 
 REASONS = ("number", "negation", "laterality", "certainty", "term", "superseded", "unsupported")
 NUMBER, NEGATION, LATERALITY, CERTAINTY, TERM, SUPERSEDED, UNSUPPORTED = range(7)
@@ -28,18 +29,18 @@ def find_differences(claims: Claims, first: int, sources: np.ndarray, support_en
 
     `sources` is int64[statements, n], padded with -1. The tokens before `support_ends` are the chart's.
     """
-    found = [(0, 0, 0, 0, 0, 0.0)][:0]  # An empty list has to be given its type.
+    found = [(0, 0, 0, 0, 0)][:0]  # An empty list has to be given its type.
     for statement in range(len(sources)):
         sentence, against = first + statement, sources[statement][sources[statement] >= 0]
         for quantity in range(claims.quantity_bounds[sentence], claims.quantity_bounds[sentence + 1]):
             _check_quantity(claims, claims.quantities[quantity], against, first, found)
         for token in range(claims.bounds[sentence], claims.bounds[sentence + 1]):
             if claims.kinds[token] & SIDE:
-                _check_word(claims, token, against, support_ends, np.int64(LATERALITY), found)
+                _check_word(claims, token, against, support_ends, wide(LATERALITY), found)
             elif claims.kinds[token] & CONTENT:
-                _check_word(claims, token, against, support_ends, np.int64(NEGATION), found)
+                _check_word(claims, token, against, support_ends, wide(NEGATION), found)
                 if not claims.states[token] & (PERHAPS_HEDGED | PERHAPS_RELATIVE | PERHAPS_DENIED):
-                    _check_word(claims, token, against, support_ends, np.int64(CERTAINTY), found)
+                    _check_word(claims, token, against, support_ends, wide(CERTAINTY), found)
         for source in against:
             _check_terms(claims, sentence, source, support_ends, found)
     return found
@@ -57,7 +58,7 @@ def _acquits(claims: Claims, span: tuple, support: tuple, rival: int, rival_like
 
 
 @njit(cache=True)
-def _check_quantity(claims: Claims, ours: np.void, against: np.ndarray, first: int, found: list) -> None:
+def _check_quantity(claims: Claims, ours: Quantity, against: np.ndarray, first: int, found: list) -> None:
     best, rival = (0.0, 0.0), -1
     for source in against:
         for index in range(claims.quantity_bounds[source], claims.quantity_bounds[source + 1]):
@@ -77,17 +78,17 @@ def _check_quantity(claims: Claims, ours: np.void, against: np.ndarray, first: i
         span, support = (ours.start, ours.end), (other.start, other.end)
         if equal(ours, other) and (best[0] < _ALIKE or _acquits(claims, span, support, theirs.start, best, enough)):
             return
-    found.append((NUMBER, ours.start, ours.end, theirs.start, theirs.end, best[0]))
+    found.append((NUMBER, ours.start, ours.end, theirs.start, theirs.end))
 
 
-@njit(inline="always")
+@njit(cache=True)
 def _compare(claims: Claims, token: int, other: int, reason: int) -> int:
     """1 if the source's token agrees, -1 if it surely does not, -2 if it may not, and 0 if it is beside the point."""
     ours, theirs = claims.states[token], claims.states[other]
     if reason == LATERALITY:
         sides = claims.kinds[token] & SIDE, claims.kinds[other] & SIDE
-        return 0 if not sides[1] else 1 if sides[0] == sides[1] else -2 if (sides[0] | sides[1]) & BOTH_SIDES else -1
-    if claims.keys[token] != claims.keys[other] or not claims.kinds[other] & CONTENT:
+        return 1 if sides[0] == sides[1] else -2 if (sides[0] | sides[1]) & BOTH_SIDES else -1
+    if not claims.kinds[other] & CONTENT:
         return 0
     if reason == CERTAINTY:
         return -1 if theirs & _DOUBTED else 0 if theirs & PERHAPS_DENIED else 1
@@ -99,9 +100,12 @@ def _compare(claims: Claims, token: int, other: int, reason: int) -> int:
 @njit(cache=True)
 def _check_word(claims: Claims, token: int, against: np.ndarray, support_ends: int, reason: int, found: list) -> None:
     best, rival = (0.0, 0.0), -1
-    sentence = claims.sentence_of[token]
+    # Reaching into `claims` costs more than the comparisons do, so the loops first rule out what they can without it.
+    sentence, keys, kinds, sided = claims.sentence_of[token], claims.keys, claims.kinds, reason == LATERALITY
     for source in against:
         for other in range(claims.bounds[source], claims.bounds[source + 1]):
+            if not (kinds[other] & SIDE if sided else keys[other] == keys[token]):
+                continue
             verdict = _compare(claims, token, other, reason)
             if verdict < 0:
                 alike = likeness(claims, token, token + 1, other, other + 1)
@@ -116,10 +120,12 @@ def _check_word(claims: Claims, token: int, against: np.ndarray, support_ends: i
     if rival < 0:
         return
     for other in range(support_ends):
+        if not (kinds[other] & SIDE if sided else keys[other] == keys[token]):
+            continue
         agrees = _compare(claims, token, other, reason) > 0
         if agrees and _acquits(claims, (token, token + 1), (other, other + 1), rival, best, _SUPPORTS):
             return
-    found.append((reason, token, token + 1, rival, rival + 1, best[0]))
+    found.append((reason, token, token + 1, rival, rival + 1))
 
 
 @njit(cache=True)
@@ -156,16 +162,17 @@ def _check_terms(claims: Claims, sentence: int, source: int, support_ends: int, 
                 if alike[0] > best[0] and alike[0] >= (_ALIKE if both else _SAME):
                     best, rival = alike, (source_start, source_end)
         if rival[0] >= 0 and not _term_supported(claims, start, end, kind, rival[0], best, support_ends):
-            found.append((TERM, start, end, rival[0], rival[1], best[0]))
+            found.append((TERM, start, end, rival[0], rival[1]))
 
 
 @njit(cache=True)
 def _term_supported(claims: Claims, start: int, end: int, kind: int, rival: int, alike: tuple, ends: int) -> bool:
-    head = end - 1
+    head, keys = end - 1, claims.keys
     while kind & (DRUG | DIAGNOSIS) and not claims.kinds[head] & (DRUG | DIAGNOSIS):
         head -= 1
     for other in range(ends):
-        same = claims.keys[other] == claims.keys[head]
-        if same and _acquits(claims, (head, head + 1), (other, other + 1), rival, alike, _SUPPORTS):
+        if keys[other] == keys[head] and _acquits(
+            claims, (head, head + 1), (other, other + 1), rival, alike, _SUPPORTS
+        ):
             return True
     return False

@@ -130,7 +130,7 @@ class Audit:
         first, claims = self.chart.first_statement, self.claims
         rows = find_differences(claims, first, sources, claims.bounds[first])
         cited = {token for start, end, _ in self.cited for token in range(start, end)}
-        for reason, start, end, source_start, source_end, _ in sorted(rows, key=lambda row: -row[-1]):
+        for reason, start, end, source_start, source_end in rows:
             if (reason in (NUMBER, TERM) and start in cited) or (
                 reason == CERTAINTY and self._unowned(start, source_start)
             ):

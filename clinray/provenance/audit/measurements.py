@@ -11,7 +11,7 @@ from clinray.provenance.chart import UNDATED, Chart
 from clinray.provenance.events import Events, Name, filler, name_of
 from clinray.text.lexicon import among, read_lists
 from clinray.text.medical import DRUG, medical_kind
-from clinray.text.quantities import FREQUENCY, HINTED, comparable, equal, is_dose
+from clinray.text.quantities import FREQUENCY, HINTED, Quantity, comparable, equal, is_dose
 from clinray.text.terms import terms_of
 
 PAST, UNSAID, PRESENT = range(3)
@@ -28,7 +28,7 @@ class Reading:
     """One value in the chart: in a note's tokens `start:end`, or in the row `event` of the events."""
 
     time: int
-    quantity: np.void
+    quantity: Quantity
     start: int = -1
     end: int = -1
     event: int = -1
@@ -37,7 +37,7 @@ class Reading:
 @dataclass(frozen=True)
 class Measurement:
     start: int  # the token at which its name begins
-    quantity: np.void
+    quantity: Quantity
     name: Name
 
 
@@ -105,7 +105,7 @@ class Measurements:
     def _word(self, token: int) -> str:
         return self.chart.prose.tokens.words[self.chart.prose.tokens.ids[token]]
 
-    def _name(self, subject: int, quantity: np.void) -> tuple[int, Name] | None:
+    def _name(self, subject: int, quantity: Quantity) -> tuple[int, Name] | None:
         """The longest known name that ends with this token, and where it begins."""
         terms = terms_of(word := self._word(subject))
         if medical_kind(word) & DRUG:
@@ -121,7 +121,7 @@ class Measurements:
         name = next((name for name in self._names[terms[-1]] if name <= places.keys()), None)
         return (min(map(places.__getitem__, name)), name) if name else None
 
-    def tense(self, quantity: np.void) -> int:
+    def tense(self, quantity: Quantity) -> int:
         """When a value is said to have held. The nearest word of time decides, or else the section and the verb."""
         prose, token = self.chart.prose, quantity["start"]
         sentence = prose.sentence_of[token]
@@ -150,7 +150,7 @@ class Measurements:
         claims, prose, ours = self.claims, self.chart.prose, self.claims.quantities[index]
         if not self._naming[slice(*prose.tokens_of(prose.sentence_of[ours["start"]]))].any():
             return None
-        agreeing, differing = [], []
+        agreeing, differing = list[Reading](), list[Reading]()
         for candidate in candidates.tolist():
             time = self.chart.times[prose.notes[candidate]]
             for theirs in claims.quantities[claims.quantity_bounds[candidate] : claims.quantity_bounds[candidate + 1]]:

@@ -1,6 +1,6 @@
 """The provenance report's pictures."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
@@ -26,26 +26,26 @@ def flow_figure(flow: Mapping[str, Mapping[str, float]]) -> Markup | None:
     ribbons = {(category, section): words for category, row in flow.items() for section, words in row.items()}
     if not (total := sum(ribbons.values())):
         return None
-    sides: list[Counter[str]] = []
+    sides: list[dict[str, float]] = []
     for side, most in enumerate((_MOST_CATEGORIES, _MOST_SECTIONS)):
-        sizes, merged = Counter[str](), defaultdict[tuple[str, str], float](float)
+        sizes, merged = defaultdict[str, float](float), defaultdict[tuple[str, str], float](float)
         for ends, words in ribbons.items():
-            sizes[ends[side]] += words  # type: ignore[assignment]
-        kept = [name for name, _ in sizes.most_common() if name != NO_SOURCE][:most]
-        bars = Counter(dict.fromkeys([*kept, _OTHER, NO_SOURCE], 0))
+            sizes[ends[side]] += words
+        kept = [name for name in sorted(sizes, key=sizes.__getitem__, reverse=True) if name != NO_SOURCE][:most]
+        bars = dict.fromkeys([*kept, _OTHER, NO_SOURCE], 0.0)
         for ends, words in ribbons.items():
             name = ends[side] if ends[side] in bars else _OTHER
             merged[(name, ends[1]) if side == 0 else (ends[0], name)] += words
-            bars[name] += words / total  # type: ignore[assignment]
+            bars[name] += words / total
         ribbons = merged
-        sides.append(+bars)
+        sides.append({name: share for name, share in bars.items() if share})
     colours = dict(zip(sides[0], cycle([colour for colour in PALETTE if colour != _UNSOURCED])))
     colours |= {_OTHER: "#a9b4bf", NO_SOURCE: _UNSOURCED}
     along = np.linspace(0, 1, 40)
     with drawing(10.5, 2.6 + 0.24 * max(map(len, sides))) as figure:
         axes, tops = figure.subplots(), [{}, {}]  # type: ignore[var-annotated]
         for side, bars in enumerate(sides):
-            top = -_GAP * (len(bars) - 1) / 2
+            top: float = -_GAP * (len(bars) - 1) / 2
             for name, share in bars.items():
                 tops[side][name], x = top, (-0.012, 1)[side]
                 axes.fill_between([x, x + 0.012], top, top + share, color=INK if side else colours[name], linewidth=0)

@@ -33,7 +33,9 @@ class Pages:
         notes = pa.concat_tables([notes, tables["event_notes"]])
         own = {name: by_admission(table.filter(wanted)) for name, table in (tables | {"notes": notes}).items()}
         for admission in own["notes"]:
-            rows = {name: found[admission].to_pylist() if admission in found else [] for name, found in own.items()}
+            rows: dict[str, list[dict]] = {
+                name: found[admission].to_pylist() if admission in found else [] for name, found in own.items()
+            }
             self._pages[admission] = self._page(admission, rows, headings)
 
     def _page(self, admission: str, rows: dict[str, list[dict]], headings: Headings) -> dict[str, Any]:
@@ -56,7 +58,7 @@ class Pages:
         }
 
     def finished(self) -> list[dict[str, Any]]:
-        kept, room = [], _CHARACTERS
+        kept, room = list[dict[str, Any]](), _CHARACTERS
         for page in map(self._pages.__getitem__, self.wanted):
             size = sum(len(note["text"]) for note in page["notes"])
             if size <= room or self._requested or not kept:

@@ -60,7 +60,7 @@ results: [albumin, alkaline phosphatase, alt, ammonia, amylase, anion gap, ast, 
   bun, calcium, chloride, creatinine, crp, ejection fraction, esr, ferritin, glucose, hematocrit, hemoglobin,
   hemoglobin a1c, a1c, inr, lactate, lipase, magnesium, phosphate, phosphorus, platelets, potassium, ptt, sodium,
   troponin, tsh, wbc, white count, weight]
-vital_signs: [blood pressure, heart rate, pulse, respiratory rate, temperature, oxygen saturation, pain score]
+vital_signs: [blood pressure, heart rate, respiratory rate, temperature, oxygen saturation, pain score]
 
 # Words that may stand between what is measured and its value.
 filler: >
