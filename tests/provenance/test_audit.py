@@ -98,6 +98,8 @@ def test_events_are_sources():
     [
         ("Potassium at discharge was 5.9.", [("superseded", "Potassium: 4.1 mEq/L")]),
         ("Potassium on admission was 5.9.", []),
+        ("Metoprolol 25 mg by mouth twice daily.", []),
+        ("UreaN-18 K-4.1 Hgb-11", []),
         ("Metoprolol 100 mg.", [("number", "Metoprolol Tartrate: 25 mg")]),
         ("Hemoglobin A1c 7.2.", [("unsupported", None)]),
     ],

@@ -23,7 +23,7 @@ from clinray.provenance.audit.measurements import PAST, PRESENT, Measurements, R
 from clinray.provenance.audit.support import sources_of, unsupported_words
 from clinray.provenance.audit.swaps import SYNONYM, cue_changes, swap_reason
 from clinray.provenance.cascade import Evidence
-from clinray.provenance.events import Events
+from clinray.provenance.events import Events, filler
 from clinray.provenance.links import COPIED, EDITED, KINDS, LINKS, Link
 from clinray.records.schema import MATCHES
 from clinray.text.context import DOUBTS
@@ -112,7 +112,7 @@ class Audit:
         """At most one flag of each reason for each statement."""
         sources = sources_of(self.evidence, self.statements)
         found = [*self._differences(sources), *self._values()]
-        explained = np.zeros(len(self.claims.keys), bool)
+        explained = self._beside_events()
         for start, end, *_ in [*self.cited, *(flag[1:] for flag in found)]:
             explained[start:end] = True
         found = [flag for flag in found if flag.reason != SYNONYM] + [
@@ -125,6 +125,17 @@ class Audit:
         for flag in found:
             chosen.setdefault((int(self.prose.sentence_of[flag.start]), flag.reason), flag)
         return _table([self._row(chosen[key]) for key in sorted(chosen)], FLAGS)
+
+    def _beside_events(self) -> np.ndarray:
+        """The tokens, like "by mouth twice daily", that go with a cited event although events don't record them."""
+        beside, prose, quantities = np.zeros(len(self.claims.keys), bool), self.prose, self.claims.quantities
+        for sentence in {int(prose.sentence_of[start]) for start, _, _ in self.cited}:
+            beside[slice(*prose.tokens_of(sentence))] = [
+                prose.tokens.words[word] in filler() for word in prose.ids(sentence)
+            ]
+            for quantity in quantities[slice(*self.claims.quantity_bounds[sentence : sentence + 2])]:
+                beside[quantity["start"] : quantity["end"]] |= quantity["dimension"] == FREQUENCY
+        return beside
 
     def _differences(self, sources: np.ndarray) -> Iterator[Flag]:
         first, claims = self.chart.first_statement, self.claims

@@ -68,7 +68,8 @@ filler: >
   increased decreased reduced improved raised lowered changed trended trending peaked remained remains measured came
   returned back stable normal elevated high low approximately around currently today admission discharge initially
   repeat recheck rechecked latest last recent final current titrated uptitrated continued started po oral orally iv
-  tablet tablets tab tabs capsule er xl sr hcl hydrochloride tartrate succinate sulfate besylate morning time
+  tablet tablets tab tabs capsule er xl sr hcl hydrochloride tartrate succinate sulfate besylate morning time ct
+  mouth sig take needed prn
 present: currently current now today discharge discharged latest remains presently final recent continues
 past: >
   admission admitted initially initial previously previous prior peak peaked nadir baseline originally formerly

@@ -37,6 +37,7 @@ abbreviations: {
   woman: female, women: female, lady: female, man: male, men: male, gentleman: male, hctz: hydrochlorothiazide,
   asa: aspirin, ntg: nitroglycerin, kcl: potassium chloride, apap: acetaminophen, paracetamol: acetaminophen,
   oedema: edema, anaemia: anemia, diarrhoea: diarrhea, haemorrhage: hemorrhage, tumour: tumor, lt: left, rt: right,
+  urean: urea nitrogen, angap: anion gap, totbili: bilirubin, alkphos: alkaline phosphatase,
   na: sodium, k: potassium, cl: chloride, hco3: bicarbonate, bicarb: bicarbonate, phos: phosphate, nontender: tender,
   nondistended: distended, asymptomatic: symptoms, symptomatic: symptoms, unable: able, anicteric: icteric,
   nonicteric: icteric, atraumatic: traumatic, nonfocal: focal, nonsmoker: smoker, painless: pain,
