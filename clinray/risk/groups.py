@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_NOT_SUBGROUPS = {"label", "split", "fold", "comfort_care", "notes", "words"}
+_NOT_SUBGROUPS = {"label", "split", "fold", "digest", "comfort_care", "notes", "words"}
 _AGES = (45, 65, 80)
 _SHORT, _LONG = 600, 1600  # words a stay, as in the TM-HGNN paper
 _MOST_VALUES = 20  # A column with more is free text or an id.

@@ -19,6 +19,7 @@ from clinray.risk.ranking import areas, mean_of_known
 from clinray.risk.settings import BASELINE
 
 RESAMPLES = 1000
+_FEWEST_OF_A_CLASS = 5  # Resampling fewer gives an interval that is far too narrow, so a group gets none.
 _PAIRED = ("auroc", "auprc", "f1", "brier")
 
 
@@ -124,7 +125,13 @@ class _Bootstrap:
         """The counts and areas of the stays in the mask."""
         runs = [Run(*(values[mask[run.rows]] for values in vars(run).values())) for run in runs]
         auroc, auprc = np.stack([self._areas(run) for run in runs], axis=1)
-        return self.counts(runs) | {"auroc": self.summarise(auroc), "auprc": self.summarise(auprc)}
+        counts = self.counts(runs)
+        if (
+            "positives" in counts
+            and min(counts["positives"], counts["stays"] - counts["positives"]) < _FEWEST_OF_A_CLASS
+        ):
+            auroc, auprc = auroc[:, :1], auprc[:, :1]
+        return counts | {"auroc": self.summarise(auroc), "auprc": self.summarise(auprc)}
 
     def counts(self, runs: list[Run]) -> dict[str, int]:
         rows, first = np.unique(np.concatenate([run.rows for run in runs]), return_index=True)

@@ -82,6 +82,16 @@ def test_metrics_are_json_without_ids_whatever_the_order_of_rows():
     assert f"{metrics['models']['better']['auroc']['value']:.3f}" in summary_lines(metrics)[2]
 
 
+def test_a_group_with_very_few_of_a_class_gets_no_interval():
+    predictions, stays = study()
+    rare = (stays["label"].to_numpy() == 0) | (stays["label"].to_numpy().cumsum() <= 2)
+    group = score(predictions, stays.append_column("rare", [rare]), [0, 1], 0)["models"]["tfidf"]["subgroups"]["rare"][
+        "yes"
+    ]
+    assert (group["positives"], group["auroc"]["low"]) == (2, None)
+    assert 0 <= group["auroc"]["value"] <= 1
+
+
 def test_several_classes_are_macro_averaged():
     random, classes = np.random.default_rng(0), np.array(["a", "b", "c"])
     probabilities, labels = random.dirichlet([1, 1, 1], 90), random.choice(classes, 90)

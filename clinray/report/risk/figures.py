@@ -92,7 +92,7 @@ def word_nodes(corpus: Corpus | None, predictions: pa.Table, models: Mapping[str
             for axes, (layer, states) in zip(grid, layers.items(), strict=True):
                 _scatter(axes, _components(states)[shown], categories[shown], models[name].categories)
                 axes.set(title=layer, xticks=[], yticks=[])
-            figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=7, markerscale=2)
+            figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=8, markerscale=2)
             drawn[name] = image(figure, f"Word nodes of one stay in each layer of {name}, coloured by category")
     return drawn
 
@@ -156,7 +156,7 @@ def _calibration(axes: "Axes", outcomes: Outcomes) -> None:
         # Bins weigh stays and expected events alike, which gives the rare high risks bins of their own.
         order = np.argsort(probabilities)
         shares = np.cumsum(probabilities[order] + probabilities.mean())
-        count = int(np.clip(happened.sum() // 10, 2, 10))
+        count = int(np.clip(happened.sum() // 10, 4, 10))
         bins = np.split(order, np.searchsorted(shares, shares[-1] * np.arange(1, count) / count))
         points = np.array([[probabilities[rows].mean(), happened[rows].mean()] for rows in bins if len(rows)])
         axes.plot(*points.T, "o-", markersize=3.5, label=name)
