@@ -29,12 +29,12 @@ def subgroups(stays: pa.Table) -> dict[str, dict[str, np.ndarray]]:
 
 
 def length_groups(stays: pa.Table) -> dict[str, np.ndarray]:
-    """The paper's short, medium and long stays, where there are any."""
+    """The paper's short, medium and long stays, where there are enough."""
     if "words" not in stays.column_names:
         return {}
     words = stays["words"].to_numpy()
     groups = {"short": words < _SHORT, "medium": (words >= _SHORT) & (words <= _LONG), "long": words > _LONG}
-    return {name: mask for name, mask in groups.items() if mask.any()}
+    return {name: mask for name, mask in groups.items() if mask.sum() >= _FEWEST_STAYS}
 
 
 def _divide(name: str, column: pa.ChunkedArray) -> dict[str, np.ndarray]:

@@ -124,7 +124,7 @@ def _panel(draw: Callable[["Axes", Outcomes], None], outcomes: Outcomes) -> Mark
         axes = figure.subplots()
         axes.set_prop_cycle(color=[MUTED if name == BASELINE else PALETTE[i] for i, name in enumerate(outcomes)])
         draw(axes, outcomes)
-        axes.legend(loc="lower right" if draw in (_roc, _calibration) else "upper right")
+        axes.legend(loc="lower right" if draw in (_roc, _calibration) else "best")
         return image(figure, axes.get_title())
 
 
