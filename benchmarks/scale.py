@@ -46,7 +46,7 @@ def parse_seconds(file: Path) -> float:
 def job_seconds(label: str, *arguments: object, memory: bool = True) -> float:
     """Reading every process's memory takes time, so runs that go into the ratio are not watched."""
     started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.NamedTemporaryFile("w+", prefix="scale-", suffix=".log") as log:
         job = psutil.Popen([sys.executable, "-m", "clinray", *map(str, arguments)], stdout=log, stderr=log)
         while job.poll() is None:
             with suppress(psutil.Error):

@@ -17,6 +17,7 @@ from clinray.risk.fit import Trainer
 from clinray.risk.hypergraph import Hypergraphs, distinct_words
 from clinray.risk.models.tm_hgnn import TmHgnn
 from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
+from clinray.risk.ranking import plain_areas
 from clinray.risk.settings import TmHgnnSettings
 
 VOCABULARY, CATEGORIES, BATCHES = 30_000, 6, 3
@@ -43,12 +44,34 @@ def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSe
     return Hypergraphs(words, offsets, stay_offsets, random.integers(CATEGORIES, size=notes), hours)
 
 
-def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple[float, float]:
-    """The median seconds of our step and of PyG's."""
+def untrained(settings: TmHgnnSettings) -> TmHgnn:
     vectors = np.random.default_rng(0).standard_normal((VOCABULARY, settings.vector_size), np.float32)
     features = Features([*map(str, range(VOCABULARY))], [*map(str, range(CATEGORIES))], {"vectors": vectors})
     network = TmHgnn(settings, features, classes=2)
     network.initialise(0)
+    return network
+
+
+def epoch_over_steps(graphs: Hypergraphs, settings: TmHgnnSettings) -> float:
+    """An epoch also shuffles, validates a quarter as many stays as it learns from, scores them and saves its state."""
+    trainer, stays = Trainer(untrained(settings), seed=0), BATCHES * settings.batch_size
+    inputs, targets, ratios = (graphs, torch.from_numpy(graphs.words)), torch.arange(stays) % 2, []
+    with trainer.network.running():
+        for _ in range(20):
+            start = time.perf_counter()
+            for step, batch in enumerate(np.arange(stays).reshape(BATCHES, -1)):
+                trainer.step(inputs, targets, batch, step)
+            stepped = time.perf_counter()
+            trainer.run_epoch(inputs, targets)
+            plain_areas(trainer.validate(inputs, stays // 4).double().softmax(1).numpy(), targets[: stays // 4].numpy())
+            trainer.save()
+            ratios.append((time.perf_counter() - stepped) / (stepped - start))
+    return float(np.median(ratios))
+
+
+def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple[float, float]:
+    """The median seconds of our step and of PyG's."""
+    network = untrained(settings)
     peer, trainer = PygTmHgnn(network), Trainer(network, seed=0)
     optimiser = torch.optim.Adam(peer.parameters(), settings.learning_rate)
     inputs, targets = (graphs, torch.from_numpy(graphs.words)), torch.arange(BATCHES * settings.batch_size) % 2
@@ -92,6 +115,7 @@ def main() -> None:
         ratios[name] = theirs / ours
         shape = f"{len(graphs.words) // BATCHES:>14,}{graphs.nbytes // (BATCHES * settings.batch_size):>14,}"
         print(f"{name:<12}{shape}{theirs * 1e3:>10.1f}{ours * 1e3:>10.1f}{ratios[name]:>8.1f}", flush=True)
+    print(f"a whole epoch over its steps: {epoch_over_steps(hypergraphs(*SIZES['MIMIC'][:2], settings), settings):.2f}")
     print(f"{ratios['MIMIC']:.1f}")
 
 

@@ -3,21 +3,19 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clinray.api.tables import read_notes, read_rows
 from clinray.errors import InputError
 from clinray.records import values
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.storage import Location
 from clinray.records.tables import Reader, look_up
-from clinray.records.times import BadValue
 from clinray.risk.cohort import with_column, with_windows
 from clinray.risk.corpus import Corpus
 from clinray.risk.model import DESCRIPTION, Model
@@ -64,7 +62,7 @@ class Predictor:
     def corpus(self, notes: Any, stays: Any = None) -> Corpus:
         """What the model reads of `notes`."""
         reader, question = Reader(), self.question
-        notes = _notes(notes, reader)
+        notes = read_notes(notes, reader)
         if stays is None:
             firsts = [("time", "min"), ("patient_id", "min")]
             stays = notes.group_by("admission_id", use_threads=False).aggregate(firsts)
@@ -73,7 +71,7 @@ class Predictor:
             )
             question = replace(question, task="label", window_hours="all")
         columns = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
-        stays = _read(stays, "stays", "stay_id", columns | dict.fromkeys(["start", "prediction_time"], reader.time))
+        stays = read_rows(stays, "stays", "stay_id", columns | dict.fromkeys(["start", "prediction_time"], reader.time))
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
         stays = with_windows(stays, question)
         window = Window(question, stays.drop_columns("patient_id"))
@@ -92,44 +90,3 @@ class Predictor:
                 f"most notes are of categories that the model does not know ({', '.join(list(unknown)[:4])}); map them "
                 f"with --category OURS=THEIRS, where OURS is one of {', '.join(self.model.categories[:12])}"
             )
-
-
-def _notes(notes: Any, reader: Reader) -> pa.Table:
-    if isinstance(notes, str | Mapping) and not isinstance(
-        notes.get("text") if isinstance(notes, Mapping) else "", list
-    ):
-        notes = [notes]
-    if isinstance(notes, list | tuple):
-        notes = [{"text": note} if isinstance(note, str) else note for note in notes]
-    columns = dict.fromkeys(["note_id", "admission_id", "patient_id"], values.ids)
-    notes = _read(
-        notes,
-        "notes",
-        "text",
-        columns | {"category": values.strings, "time": reader.readable_time, "text": values.texts},
-    )
-    defaults = {
-        "note_id": pa.array(np.arange(len(notes))).cast(pa.string()),
-        "admission_id": "stay",
-        "category": UNCATEGORISED,
-    }
-    for name, default in defaults.items():
-        notes = with_column(notes, name, pc.coalesce(notes[name], default))
-    return notes
-
-
-def _read(rows: Any, name: str, required: str, columns: Mapping[str, Any]) -> pa.Table:
-    if isinstance(rows, list | tuple):
-        rows = {key: [row.get(key) for row in rows] for key in columns if any(key in row for row in rows)}
-    table = rows if isinstance(rows, pa.Table) else pa.table(rows)
-    if required not in table.column_names or not len(table):
-        raise InputError(f"{name} needs at least one row, with a {required}")
-    read = {}
-    for key, convert in columns.items():
-        try:
-            read[key] = convert(
-                table[key].combine_chunks() if key in table.column_names else pa.nulls(len(table), pa.string())
-            )
-        except BadValue as bad:
-            raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}") from None
-    return pa.table(read)

@@ -160,6 +160,13 @@ class Study:
     def split_line(self) -> str:
         return f"{self.split}: {', '.join(f'{size:,} {side}' for side, size in self.split_sizes().items())}"
 
+    def _notes_read(self) -> str:
+        if self.own_times:
+            return "Notes up to each stay's prediction time"
+        if has_any(self.stays, "prediction_time"):
+            return f"Notes from the first {self.question.window_hours:g} hours"
+        return "Every note"
+
     def description(self) -> dict[str, Any]:
         """What metrics.json and cohort.json say of the study. It holds no ids."""
         source = self.job.source
@@ -170,6 +177,7 @@ class Study:
             "synthetic": source.synthetic,
             **asdict(self.question),
             "own_times": self.own_times,
+            "notes_read": self._notes_read(),
             "split": self.split,
             "cohort": cohort | {"notes": dict(self.flow.notes.most_common())},
         }

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from clinray.risk.corpus import Corpus
+from clinray.risk.metrics import score
 from clinray.risk.settings import MODELS
 from clinray.risk.training import fit_features, train_model
 
@@ -75,3 +78,25 @@ def trained(ward, small):
         return train_model(name, settings, features, stays, ward(30, 1, classes), classes, seed, **(options or {}))
 
     return train
+
+
+@pytest.fixture(scope="session")
+def shuffled():
+    """Shuffles a corpus's labels."""
+
+    def shuffle(corpus):
+        labels = np.random.default_rng(len(corpus)).permutation(corpus.stays["label"].to_numpy())
+        return replace(corpus, stays=corpus.stays.drop_columns("label").append_column("label", [labels]))
+
+    return shuffle
+
+
+@pytest.fixture(scope="session")
+def at_chance():
+    """Tells whether the 99.7% interval of a model's AUROC covers a half."""
+
+    def covers(model, test):
+        auroc = score(model.predictions(test), test.stays, [0, 1], seed=0, level=0.997)["models"][model.name]["auroc"]
+        return auroc["low"] < 0.5 < auroc["high"]
+
+    return covers

@@ -1,6 +1,5 @@
 """What must hold for every model that reads tokens."""
 
-import dataclasses
 import json
 import pickle
 
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 
 from clinray.errors import InputError
-from clinray.risk.metrics import score
 from clinray.risk.model import Model
 from clinray.risk.ranking import plain_areas
 from clinray.risk.settings import MODELS
@@ -78,16 +76,9 @@ def test_a_cohort_too_small_for_any_vocabulary_still_trains(name, trained, ward)
     assert np.isfinite(trained(name, min_count=10**6, epochs=1).probabilities(ward(4, seed=2))).all()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_with_shuffled_labels_the_interval_covers_a_half(name, trained, ward):
-    def shuffled(corpus):
-        labels = np.random.default_rng(len(corpus)).permutation(corpus.stays["label"].to_numpy())
-        return dataclasses.replace(corpus, stays=corpus.stays.drop_columns("label").append_column("label", [labels]))
-
-    test = shuffled(ward(120, seed=2))
-    predictions = trained(name, stays=shuffled(ward(70)), learning_rate=0.02).predictions(test)
-    auroc = score(predictions, test.stays, [0, 1], seed=0, level=0.997)["models"][name]["auroc"]
-    assert auroc["low"] < 0.5 < auroc["high"]
+@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.reads == "tokens"])
+def test_with_shuffled_labels_the_interval_covers_a_half(name, trained, ward, shuffled, at_chance):
+    assert at_chance(trained(name, stays=shuffled(ward(70)), learning_rate=0.02), shuffled(ward(120, seed=2)))
 
 
 def rewrite(**changes):

@@ -80,7 +80,7 @@ def with_events(corpus, rows):
     )
 
 
-def test_structured_lstm_learns_from_events(ward, small, tmp_path):
+def test_structured_lstm_learns_from_events(ward, small, shuffled, at_chance, tmp_path):
     def measured(corpus):
         stays = corpus.stays.to_pylist()
         rows = [
@@ -95,6 +95,9 @@ def test_structured_lstm_learns_from_events(ward, small, tmp_path):
     assert plain_areas(model.probabilities(test), test.targets([0, 1]))[0] == 1
     model.save(tmp_path)
     assert Model.load(tmp_path).predictions(test) == model.predictions(test)
+
+    misled = train_model("structured-lstm", settings, features, shuffled(train), val, [0, 1], 0)
+    assert at_chance(misled, shuffled(measured(ward(120, 3))))
 
     readings = [(1.9, "Heart Rate", "100"), (1.1, "Heart Rate", "50"), (2.5, "Heart Rate", "n/a"), (3.0, "Other", "1")]
     grid = model.scorer.encode(with_events(ward(2, 5), [("s5-0", *reading) for reading in readings]))

@@ -40,6 +40,11 @@ def test_it_learns_and_predicts_without_its_source(options, encoder, trained, wa
     np.testing.assert_allclose(model.probabilities(test.take([7])), probabilities[[7]], atol=1e-5)
 
 
+def test_with_shuffled_labels_it_is_at_chance(encoder, trained, ward, shuffled, at_chance):
+    model = trained("transformer", stays=shuffled(ward(70)), encoder=str(encoder), **TINY)
+    assert at_chance(model, shuffled(ward(120, seed=2)))
+
+
 def test_vectors_read_ahead_stand_in_for_the_text(encoder, trained, ward):
     model, test = trained("transformer", encoder=str(encoder), **TINY), ward(12, seed=2)
     ahead = read_ahead("transformer", model.settings, test).take([9, 2])

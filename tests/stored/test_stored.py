@@ -1,0 +1,23 @@
+"""What a release stored opens whole in every later one. The files, of made-up patients, are never regenerated."""
+
+import json
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+STORED = Path(__file__).parent / "format-1"
+PROBABILITIES = json.loads((STORED / "probabilities.json").read_text())
+
+
+@pytest.mark.parametrize("model", PROBABILITIES)
+def test_a_stored_model_gives_the_probabilities_that_it_gave_then(clinray_without_ray, model):
+    out = clinray_without_ray("predict", "--model", STORED / model, "--data", STORED / "prepared")
+    found = pq.read_table(out / "predictions.parquet")["probability"][:8].to_pylist()
+    assert found == pytest.approx(PROBABILITIES[model], abs=1e-5)
+
+
+def test_stored_prepared_data_keeps_its_stays_notes_and_split(prepare):
+    prepared = prepare(STORED / "prepared")
+    assert list(prepared.stays.values()) == pq.read_table(STORED / "prepared/stays.parquet").to_pylist()
+    assert (len(prepared.notes), prepared.cohort["window_hours"]) == (120, 24)
