@@ -86,10 +86,10 @@ def main() -> None:
             )
             print(f"provenance at full size would take at most {seconds * 100 / 3600:.1f} h")
         overhead = min(
-            job_seconds("prepare, tiny", "prepare", "--data", tiny, "--seed", n, memory=False) for n in (0, 1)
+            job_seconds("prepare, tiny", "prepare", "--data", tiny, "--seed", n, memory=False) for n in range(3)
         )
-        whole = min(job_seconds("prepare", "prepare", "--data", data, "--seed", n, memory=False) for n in (0, 1))
-        parsing = min(parse_seconds(data / "NOTEEVENTS.csv") for _ in range(2))
+        whole = min(job_seconds("prepare", "prepare", "--data", data, "--seed", n, memory=False) for n in range(3))
+        parsing = min(parse_seconds(data / "NOTEEVENTS.csv") for _ in range(3))
     print(f"prepare, less start-up, over parsing alone: {(whole - overhead) / parsing:.1f}x")
 
 

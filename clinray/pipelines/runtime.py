@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +39,11 @@ class Cluster:
             fix = "lower --workers" if self.cpus else "add a worker node"
             raise InputError(f"this needs {workers} CPUs, and the cluster can have at most {self.cpus}; {fix}")
         return gpus
+
+    def warm_up(self, load: Callable[[], object]) -> None:
+        """While one file is read, have this machine's idle workers load what the next step will need."""
+        for _ in range(self.cpus - 1 if EMBEDDED else 0):
+            ray.remote(load).remote()
 
     def threads_for(self, workers: int) -> int:
         """The CPUs for each of so many workers: few enough that the smallest node could serve them all."""

@@ -11,6 +11,7 @@ from clinray.pipelines.steps import Step, map_steps
 from clinray.risk.corpus import Corpus
 from clinray.risk.tasks import Question
 from clinray.risk.window import Window, mention_comfort_care
+from clinray.text.tokens import tokenize
 
 
 def tokenise(
@@ -18,6 +19,7 @@ def tokenise(
 ) -> tuple[Sequence[Step], Counter[str]]:
     """A step for each shard, with a corpus's tables and perhaps the `visible` notes; and the notes dropped."""
     window = Window(question, stays.select(["stay_id", "admission_id", "start", "prediction_time", "reads_summaries"]))
+    job.cluster.warm_up(_tokenise_a_word)
     shards = gather(job, window.screen)
 
     def tokenise_shard(number: int, step: Step) -> None:
@@ -32,3 +34,8 @@ def tokenise(
 
     steps = map_steps(job, "tokenising", shards.count, tokenise_shard)
     return steps, sum((Counter(step.facts) for step in steps), shards.dropped)
+
+
+def _tokenise_a_word() -> None:
+    """Importing this module to run it also brings in Ray Data."""
+    tokenize(["word"])

@@ -97,12 +97,12 @@ class Location:
 
     def digest(self) -> str:
         """A hash of the content. Sizes and dates would miss an edit that keeps them."""
-        digest = xxhash.xxh3_128()
+        digest, block = xxhash.xxh3_128(), memoryview(bytearray(1 << (18 if self.is_local else 24)))
         for file in self.files():
             digest.update(file.path.removeprefix(self.path).encode())
             with file.open(None) as stream:
-                while block := stream.read_buffer(1 << 22):
-                    digest.update(block)
+                while size := stream.readinto(block):
+                    digest.update(block[:size])
         return digest.hexdigest()
 
     def make_folder(self) -> None:

@@ -1,6 +1,7 @@
 """One table of a source: found by name, its header checked, and its columns read as the values that were asked for."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -48,6 +49,15 @@ def _explained(file: Location, encoding: str) -> Iterator[None]:
         raise InputError(f"{file.name} is damaged, cut short or not what its name says; copy it again") from None
 
 
+def _one_ahead(blocks: Iterator[list[pa.Array]]) -> Iterator[list[pa.Array]]:
+    """Parse the next block in another thread while this one is used."""
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        coming = thread.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = thread.submit(next, blocks, None)
+            yield block
+
+
 @dataclass(frozen=True)
 class Part:
     """One file of a table, which any process can read."""
@@ -65,7 +75,7 @@ class Part:
         """The file's rows, less empty ones. A column that the file lacks is null."""
         read, rows_before = sorted(set(self.positions.values())), getattr(self.cells, "lines_before", 0)
         with _explained(self.file, self.encoding):
-            for block in self.cells.blocks(read):
+            for block in _one_ahead(self.cells.blocks(read)):
                 yield self._convert(dict(zip(read, block, strict=True)), rows_before)
                 rows_before += len(block[0])
 
