@@ -15,7 +15,7 @@ from clinray.errors import InputError
 from clinray.records import values
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.storage import Location
-from clinray.records.tables import Reader, look_up
+from clinray.records.tables import Reader, look_up, refuse_repeats
 from clinray.risk.cohort import with_column, with_windows
 from clinray.risk.corpus import Corpus
 from clinray.risk.model import DESCRIPTION, Model
@@ -72,6 +72,7 @@ class Predictor:
             question = replace(question, task="label", window_hours="all")
         columns = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
         stays = read_rows(stays, "stays", "stay_id", columns | dict.fromkeys(["start", "prediction_time"], reader.time))
+        refuse_repeats(stays["stay_id"], "stay_id", "stays")
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
         stays = with_windows(stays, question)
         window = Window(question, stays.drop_columns("patient_id"))
@@ -86,7 +87,9 @@ class Predictor:
     def check_categories(self, corpus: Corpus) -> None:
         unknown = self.model.unknown_categories(corpus)
         if sum(unknown.values()) > len(corpus.notes) / 2:
+            # A rare or long one may be a note's text, in a column that was mapped by mistake.
+            names = [name for name, count in unknown.items() if count >= 3 and len(name) <= 40][:4] or ["each rare"]
             raise InputError(
-                f"most notes are of categories that the model does not know ({', '.join(list(unknown)[:4])}); map them "
+                f"most notes are of categories that the model does not know ({', '.join(names)}); map them "
                 f"with --category OURS=THEIRS, where OURS is one of {', '.join(self.model.categories[:12])}"
             )

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.reading import column_key
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.tables import Columns, Reader
 from clinray.records.times import BadValue
@@ -18,33 +19,45 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
     """A `notes` table, from one note or several, each a text or a row. Notes without ids are numbered from 0."""
     if isinstance(notes, str) or (isinstance(notes, Mapping) and isinstance(notes.get("text"), str)):
         notes = [notes]
-    if isinstance(notes, list | tuple):
-        notes = [{"text": note} if isinstance(note, str) else note for note in notes]
-    columns = dict.fromkeys(["note_id", "admission_id", "patient_id"], values.ids)
+    if isinstance(notes, list | tuple) or getattr(notes, "ndim", 0) == 1:
+        notes = [note if isinstance(note, Mapping) else {"text": note} for note in notes]
+    columns = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
     columns |= {"category": values.strings, "time": reader.readable_time, "text": values.texts}
     table = read_rows(notes, "notes", "text", columns)
+    owner = next(
+        (name for name in ("admission_id", "stay_id", "patient_id") if table[name].null_count < len(table)), None
+    )
+    if owner and table[owner].null_count:
+        raise InputError(f"{table[owner].null_count} of the notes have no {owner}; give it for all, or leave them out")
     numbers = pa.array(np.arange(len(table))).cast(pa.string())
-    for name, default in {"note_id": numbers, "admission_id": "stay", "category": UNCATEGORISED}.items():
+    for name, default in {
+        "note_id": numbers,
+        "admission_id": table[owner] if owner else "stay",
+        "category": UNCATEGORISED,
+    }.items():
         table = table.set_column(table.column_names.index(name), name, pc.coalesce(table[name], default))
-    return table
+    return reader.clock.with_dates_restored(table.drop_columns("stay_id"))
 
 
 def read_rows(rows: Any, name: str, required: str, columns: Columns) -> pa.Table:
     """Exactly `columns`, read as those of a file are. Those that `rows` lacks are null."""
-    try:
-        if isinstance(rows, list | tuple):
-            rows = {key: [row.get(key) for row in rows] for key in columns if any(key in row for row in rows)}
-        table = rows if isinstance(rows, pa.Table) else pa.table(rows)
-    except (TypeError, ValueError, AttributeError):  # Arrow's own message would quote the value.
-        raise InputError(
-            f"{name} should be a table or a list of dicts, with one type of value in each column"
-        ) from None
-    if required not in table.column_names or not len(table):
+    if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
+        rows = {key: [row.get(key) for row in rows] for key in {key: None for row in rows for key in row}}
+    elif isinstance(rows, pa.Table):
+        rows = dict(zip(rows.column_names, rows.columns, strict=True))
+    if not hasattr(rows, "items"):
+        raise InputError(f"{name} should be an Arrow or pandas table, or a list of dicts")
+    given = {column_key(str(key)): cells for key, cells in rows.items()}
+    if not len(given.get(required, ())):
         raise InputError(f"{name} needs at least one row, with a {required}")
-    read, absent = {}, pa.nulls(len(table), pa.string())
+    read, absent = {}, pa.nulls(len(given[required]), pa.string())
     for key, convert in columns.items():
         try:
-            read[key] = convert(table[key].combine_chunks() if key in table.column_names else absent)
+            cells = given.get(key, absent)
+            cells = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells, from_pandas=True)
+            read[key] = convert(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
         except BadValue as bad:
             raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}") from None
+        except (pa.ArrowException, TypeError):  # Arrow's own message would quote the value.
+            raise InputError(f"{key} of {name} should hold single values, all of one type") from None
     return pa.table(read)

@@ -69,6 +69,9 @@ def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_B
     facts = [step.facts for step in steps]
     if not sum(fact["read"] for fact in facts):
         raise InputError(f"{source.note_parts[0].file.name} has a header but no notes; check --data")
+    unused = set(job.options.categories).difference(*(fact["mapped"] for fact in facts))
+    if unused and job.name != "predict":  # New stays may not have every category yet.
+        raise InputError(f"no note has the category {min(unused)}; check --category")
     kept = pa.concat_tables(step.table("kept") for step in steps)
     if not source.notes_come_in_pieces:
         refuse_repeats(
@@ -113,7 +116,8 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
         facts["blocks"] += 1
     sizes = pa.concat_tables(kept or [check_notes(NOTES.empty_table(), part.file.name, np.empty(0))])
     step.finish(
-        {"ids": pa.table({"note_id": pa.chunked_array(ids, pa.string())}), "kept": sizes}, facts | {"dropped": dropped}
+        {"ids": pa.table({"note_id": pa.chunked_array(ids, pa.string())}), "kept": sizes},
+        facts | {"dropped": dropped, "mapped": sorted(source.reader.categories)},
     )
 
 

@@ -19,7 +19,7 @@ from clinray.records.source import Source
 from clinray.records.storage import Location
 from clinray.records.tables import KEY, Part, Reader, find_table
 
-ORIGIN = datetime(2000, 1, 1)
+ORIGIN = datetime(2000, 1, 1, 0, 0, 1)  # so that no note falls on midnight, which could be taken for a date
 _STAY = "patientunitstayid"
 
 # Each table's offsets, of which the latest counts, and the columns that make a line of text.

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records import values
-from clinray.records.schema import SUMMARY, SUMMARY_LIKE, midnight_as_date
+from clinray.records.schema import SUMMARY, is_summary, midnight_as_date
 from clinray.records.source import Source
 from clinray.records.storage import Location
 from clinray.records.tables import KEY, Part, Reader, find_table, look_up
@@ -39,7 +39,7 @@ class Omop(Source):
         self._summary_concepts = list(_SUMMARY_CONCEPTS)
         if self._find("concept"):
             for block in self._open("concept", {"concept_id": KEY, "concept_name": values.strings}).blocks():
-                named = pc.match_substring_regex(block["concept_name"], SUMMARY_LIKE)
+                named = is_summary(block["concept_name"])
                 self._summary_concepts += block["concept_id"].filter(named).to_pylist()
 
     def _stays(self) -> pa.Table:
@@ -75,7 +75,7 @@ class Omop(Source):
         names = {"visit_occurrence_id": "admission_id", "person_id": "patient_id", "note_text": "text"}
         for rows in part.blocks():
             concepts = [rows["note_class_concept_id"], rows["note_type_concept_id"]]
-            is_summary = pc.or_(*(pc.is_in(concept, pa.array(self._summary_concepts)) for concept in concepts))
-            category = pc.if_else(is_summary, SUMMARY, pc.coalesce(rows["note_title"], concepts[0]))
+            by_concept = pc.or_(*(pc.is_in(concept, pa.array(self._summary_concepts)) for concept in concepts))
+            category = pc.if_else(by_concept, SUMMARY, pc.coalesce(rows["note_title"], concepts[0]))
             notes = rows.rename_columns(names).append_column("category", category)
             yield notes.append_column("time", midnight_as_date(_when(rows, "note")))

@@ -57,7 +57,7 @@ class PlainTables(Source):
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
-        return part.blocks()
+        return part.blocks() if self.prepared else map(self.reader.clock.with_dates_restored, part.blocks())
 
     def _stays(self) -> pa.Table:
         if self._stay_table:
@@ -139,7 +139,7 @@ class SingleFile(Source):
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         first = 0
         for block in part.blocks():
-            yield self._identified(block, part, first)
+            yield self._identified(self.reader.clock.with_dates_restored(block), part, first)
             first += len(block)
 
     def _stays(self) -> pa.Table:

@@ -52,19 +52,16 @@ MATCHES = pa.schema(
 )
 
 SUMMARY = "Discharge summary"
-SUMMARY_LIKE = r"(?i)discharge[\s_-]*summar"  # also matches "Discharge Summary Addendum"
 UNCATEGORISED = "Note"
 
 
 def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Which categories are `Discharge summary`, in any case or spacing.
+    """Which categories say `Discharge summary`, in any case or spacing.
 
-    >>> is_summary(pa.array(["DISCHARGE_SUMMARY ", "Nursing", None])).to_pylist()
+    >>> is_summary(pa.array(["DISCHARGE_SUMMARY addendum", "Nursing", None])).to_pylist()
     [True, False, False]
     """
-    return pc.fill_null(
-        pc.match_substring_regex(categories, r"^\s*discharge[\s_-]*summary\s*$", ignore_case=True), False
-    )
+    return pc.match_substring_regex(categories, r"(?i)discharge[\s_-]*summar").fill_null(False)
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -90,7 +90,9 @@ class Source(ABC):
         renames = self.reader.reading.categories
 
         def rename(category: str) -> str:
-            return renames.get(column_key(category), " ".join(category.split()))
+            if (key := column_key(category)) in renames:
+                self.reader.categories.add(key)
+            return renames.get(key, " ".join(category.split()))
 
         for block in self._notes(part):
             notes = conform(block, NOTES.append(pa.field("retracted", pa.bool_())))

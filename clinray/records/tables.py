@@ -134,22 +134,23 @@ class Reader:
     reading: Reading = field(default_factory=Reading)
     clock: Clock = field(init=False)
     headers: set[str] = field(init=False, default_factory=set)
+    categories: set[str] = field(init=False, default_factory=set)  # the mapped ones that this process has met
 
     def __post_init__(self) -> None:
         self.clock = Clock(self.reading.date_order, self.reading.timezone)
 
-    def _time(self, day_ends: bool, cells: pa.Array) -> pa.Array:
-        return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), day_ends=day_ends)
+    def _time(self, cells: pa.Array, **rules: bool) -> pa.Array:
+        return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), **rules)
 
     @property
     def time(self) -> Convert:
         """A time; a date alone is the start of that day."""
-        return partial(self._time, False)
+        return self._time
 
     @property
     def readable_time(self) -> Convert:
         """When something could first be read; a date alone is the end of that day."""
-        return partial(self._time, True)
+        return partial(self._time, day_ends=True)
 
     def open(self, where: Location, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
         """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.records.schema import END_OF_DAY, SECOND, TIME
+from clinray.records.schema import END_OF_DAY, SECOND, TIME, end_of_day
 
 _PARTS = (
     r"(?i)^(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
@@ -77,6 +77,19 @@ class Clock:
             self.zoned = bool(zoned[given][0])
         refuse_any(given & (zoned != self.zoned), "only some times name their zone; give the others' with --timezone")
         return times
+
+    def with_dates_restored(self, notes: pa.Table) -> pa.Table:
+        """pandas and databases store a date as its midnight. Where over a third of a category's notes are at midnight,
+        which no ward's routine explains, those are moved to the end of their day."""
+        times = notes["time"]
+        local = pc.local_timestamp(times.cast(pa.timestamp("us", self.timezone)))
+        midnight = np.asarray(pc.equal(local, pc.floor_temporal(local, unit="day")).fill_null(False))
+        if not midnight.any():
+            return notes
+        category = np.asarray(notes["category"].combine_chunks().fill_null("").dictionary_encode().indices)
+        is_dated = 3 * np.bincount(category, midnight) > np.bincount(category, np.asarray(times.is_valid()))
+        restored = pc.if_else(midnight & is_dated[category], end_of_day(times), times)
+        return notes.set_column(notes.column_names.index("time"), "time", restored)
 
     def _parse(self, texts: pa.Array) -> tuple[pa.Array, np.ndarray | np.bool_, np.ndarray]:
         """The times, whether each names a zone, and whether each is only a date."""

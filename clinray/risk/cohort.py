@@ -14,6 +14,8 @@ from clinray.records.tables import look_up
 from clinray.risk.tasks import TASKS, Question
 
 ADULT = 18
+_SIGNS = dict.fromkeys(["negative", "absent", "alive", "survived", "control", "normal", "none"], -1)
+_SIGNS |= dict.fromkeys(["positive", "present", "dead", "died", "death", "deceased", "expired", "case", "abnormal"], 1)
 
 
 @dataclass
@@ -129,13 +131,15 @@ def _benchmark_rules(stays: pa.Table, flow: Flow) -> pa.Table:
 
 
 def classes_of(labels: pa.ChunkedArray) -> list[Any]:
-    """The distinct labels in order. Of two names, the rarer is last, and so the positive class.
+    """The distinct labels in order. Of two names the last is the positive class: as their words say, or else the rarer.
 
     >>> classes_of(pa.chunked_array([["home", "died", "home"]])), classes_of(pa.chunked_array([[1, 1, 0]]))
     (['home', 'died'], [0, 1])
+    >>> classes_of(pa.chunked_array([["Positive", "Positive", "Negative"]]))
+    ['Negative', 'Positive']
     """
     counts = Counter(labels.drop_null().to_pylist())
     classes = sorted(counts)
     if len(classes) == 2 and isinstance(classes[0], str):
-        classes.sort(key=lambda name: -counts[name])
+        classes.sort(key=lambda name: (_SIGNS.get(name.casefold(), 0), -counts[name]))
     return classes

@@ -1,5 +1,6 @@
 """What is predicted, and from when. A task knows only the plain tables."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from clinray.records.schema import HOUR
 from clinray.records.vitals import CREATININE
 
 AKI_HORIZON_HOURS = 72
+_PER_MG_DL = {"mg/dl": 1, "mg/l": 10, "umol/l": 88.42, "micromol/l": 88.42, "um": 88.42, "mmol/l": 0.08842}
 
 # Stays (with prediction_time) and events in; each stay's label, and whether it was already known, out.
 Outcome = Callable[[pa.Table, pa.Table], tuple[pa.Array, np.ndarray]]
@@ -42,11 +44,20 @@ def kidney_injury(stays: pa.Table, events: pa.Table) -> tuple[pa.Array, np.ndarr
     return pa.array(labels, pa.int64()), known
 
 
-def _in_mg_per_dl(events: pa.Table) -> np.ndarray | pa.Array:
+def _in_mg_per_dl(events: pa.Table) -> pa.Array:
+    def divisor(unit: str) -> float:
+        if (key := unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").replace("μ", "u")) not in _PER_MG_DL:
+            raise InputError("creatinine has a unit that clinray does not know; use mg/dL, mg/L, µmol/L or mmol/L")
+        return _PER_MG_DL[key]
+
     level = values.map_distinct(events["value"].combine_chunks(), values.number, pa.float64())
-    is_molar = pc.match_substring(events["unit"], "mol", ignore_case=True).fill_null(False)
-    level = pc.if_else(is_molar, pc.divide(level, 88.42), level)  # µmol/L
-    return pc.if_else(pc.greater(level, 0), level, None)
+    level = pc.divide(
+        level, values.map_distinct(events["unit"].combine_chunks().fill_null("mg/dL"), divisor, pa.float64())
+    )
+    level = pc.if_else(pc.greater(level, 0), level, None)
+    if not 0.2 < (pc.approximate_median(level.filter(events["unit"].is_null().combine_chunks())).as_py() or 1) < 20:
+        raise InputError("creatinine has no unit, and its values are not those of mg/dL; add a unit column to events")
+    return level
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.reading import column_key
-from clinray.records.schema import SUMMARY_LIKE, hours_between
+from clinray.records.schema import hours_between
 from clinray.records.tables import look_up
 from clinray.records.values import map_distinct
 from clinray.risk.cohort import without
@@ -23,6 +23,7 @@ PAPER_CATEGORIES = ("radiology", "ecg", "nursing/other", "echo", "nursing", "phy
 PAPER_NOTES = 30
 EARLIEST = timedelta(days=30)  # A note dated longer before its stay is misdated or misfiled, so its time is unknown.
 
+_WRITTEN_AT_THE_END = r"(?i)(discharge|death)[\s_-]*(summar|note|letter|report)"
 _COMFORT_CARE = (
     r"(?i)comfort[\s-]+(measures|care|focused)|\b(cmo|dnr|dni|dnar)\b|do[\s-]+not[\s-]+(attempt\s+)?(resuscitat|intubat)"
     r"|\bno\s+cpr\b|end[\s-]+of[\s-]+life"
@@ -41,7 +42,7 @@ def _readable(notes: pa.Table, dropped: Counter[str]) -> pa.Table:
     early = pc.less(notes["time"], pc.subtract(notes["start"], EARLIEST))
     notes = _drop(notes, early, f"Dated over {EARLIEST.days} days before the stay", dropped)
     allowed = pc.and_(notes["reads_summaries"], notes["time"].is_valid())
-    summary = pc.and_not(pc.match_substring_regex(notes["category"], SUMMARY_LIKE), allowed)
+    summary = pc.and_not(pc.match_substring_regex(notes["category"], _WRITTEN_AT_THE_END), allowed)
     return _drop(notes, summary, "Discharge summary", dropped)
 
 

@@ -19,7 +19,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("unit", "scale"), [("mg/dL", 1), ("µmol/L", 88.42)])
+@pytest.mark.parametrize(
+    ("unit", "scale"), [("mg/dL", 1), (None, 1), ("mg/L", 10), ("µmol/L", 88.42), ("mmol/L", 0.08842)]
+)
 def test_kidney_injury_follows_kdigo(prepare, tmp_path, unit, scale):
     events = [
         {"admission_id": name, "time": hour(at), "variable": "creatinine", "value": level * scale, "unit": unit}
@@ -36,6 +38,13 @@ def test_kidney_injury_follows_kdigo(prepare, tmp_path, unit, scale):
     }
     assert prepared.dropped == {"Already had the outcome within the window": 1, "Outcome unknown": 1}
     assert prepared.cohort["window_hours"] == 24
+
+
+@pytest.mark.parametrize(("unit", "message"), [(None, "add a unit column"), ("g", "does not know")])
+def test_creatinine_in_no_known_unit_is_refused(prepare, tmp_path, unit, message):
+    events = [{"admission_id": "a", "time": hour(30), "variable": "Creatinine", "value": 88, "unit": unit}]
+    with pytest.raises(InputError, match=message):
+        prepare(write_tables(tmp_path / "d", stays=[stay("a")], notes=[note("n", "a")], events=events), "--task", "aki")
 
 
 def test_kidney_injury_needs_measurements_and_a_window_before_its_horizon(prepare, tmp_path):

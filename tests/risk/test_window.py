@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -29,7 +30,20 @@ def test_a_note_with_only_a_date_is_readable_from_the_end_of_that_day(prepare, t
     assert str(prepared.notes["second"]["time"]) == "2150-03-21 23:59:59"
 
 
-@pytest.mark.parametrize("category", ["Discharge summary", "DISCHARGE  SUMMARY ", "Discharge Summary Addendum"])
+@pytest.mark.parametrize("options", [(), ("--timezone", "Asia/Tokyo")])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_date_that_pandas_stored_as_midnight_is_still_a_date(prepare, tmp_path, kind, options):
+    data = write_tables(tmp_path / "d", stays=[stay("a")])
+    dated = [note(name, "a", hours, category="ECG") for name, hours in {"second": 14, "third": 38}.items()]
+    hourly = [note(str(hours), "a", hours) for hours in range(36, 41)]
+    getattr(pd.DataFrame(dated + hourly), f"to_{kind}")(data / f"notes.{kind}", index=False)
+    assert set(prepare(data, *options).notes) == {"second", "36", "37", "38", "39", "40"}
+
+
+@pytest.mark.parametrize(
+    "category",
+    ["Discharge Note", "death_note", "Discharge summary", "DISCHARGE  SUMMARY ", "Discharge Summary Addendum"],
+)
 @pytest.mark.parametrize("options", [(), ("--window-hours", "all"), ("--task", "label")])
 def test_a_summary_inside_the_window_is_no_input(prepare, tmp_path, category, options):
     notes = [note("n", "a"), note("summary", "a", 2, category=category)]
@@ -52,6 +66,8 @@ def test_a_summary_is_read_only_for_an_own_label_predicted_after_it(prepare, tmp
 def test_the_users_name_for_summaries_is_mapped(prepare, tmp_path):
     data = write_tables(tmp_path / "d", stays=[stay("a")], notes=[note("n", "a"), note("s", "a", category="ds ")])
     assert set(prepare(data, "--category", "Discharge summary=DS").notes) == {"n"}
+    with pytest.raises(InputError, match="no note has the category sd"):
+        prepare(data, "--category", "Discharge summary=SD")
 
 
 @pytest.mark.parametrize("lacking", ["time", "start"])
