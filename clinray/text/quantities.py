@@ -144,8 +144,8 @@ def comparable(a: Quantity, b: Quantity) -> bool:
 @njit(cache=True)
 def equal(a: Quantity, b: Quantity) -> bool:
     """Whether two quantities say the same. A missing unit is taken to be the other's."""
-    if not comparable(a, b) or (a.per and b.per and a.per != b.per):
-        return False
+    if not comparable(a, b) or (a.per != b.per and ((a.per and b.per) or a.per == _MASS or b.per == _MASS)):
+        return False  # 5 mg/day may be written as 5 mg, but 5 mg/kg may not.
     if not a.dimension or not b.dimension:
         short, long = min(a.value, b.value), max(a.value, b.value)
         return a.value == b.value or (1900 < long < 2100 and short == long % 100)  # a year, with or without its century

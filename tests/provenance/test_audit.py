@@ -1,5 +1,6 @@
 import pytest
 
+import clinray
 from clinray.api.tracing import audit, trace
 
 WARD = "Slept through the night. Family visited in the afternoon. Skin is warm and dry."
@@ -106,3 +107,17 @@ def test_events_are_sources():
 )
 def test_values_are_held_against_events(said, expected):
     assert [(flag["reason"], flag["source_text"]) for flag in flags(said, events=EVENTS)] == expected
+
+
+@pytest.mark.parametrize(
+    ("summary", "note", "reason"),
+    [
+        ("Patient is HIV+ on testing.", "Patient is HIV- on testing.", "negation"),
+        ("Troponin was <0.01 today.", "Troponin was > 0.01 today.", "number"),
+        ("Fluid balance +500 mL.", "Fluid balance -500 mL.", "number"),
+        ("Heparin 5 mg/kg daily.", "Heparin 5 mg daily.", "number"),
+    ],
+)
+def test_a_reversed_sign_or_a_dose_by_weight_is_flagged_unless_a_note_has_it(summary, note, reason):
+    assert clinray.audit(summary, [note])["reason"].to_pylist() == [reason]
+    assert clinray.audit(summary, [note, summary]).num_rows == 0

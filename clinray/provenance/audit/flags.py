@@ -20,6 +20,7 @@ from clinray.provenance.audit.differences import (
     find_differences,
 )
 from clinray.provenance.audit.measurements import PAST, PRESENT, Measurements, Reading
+from clinray.provenance.audit.signs import changed_signs
 from clinray.provenance.audit.support import sources_of, unsupported_words
 from clinray.provenance.audit.swaps import SYNONYM, cue_changes, swap_reason
 from clinray.provenance.cascade import Evidence
@@ -121,6 +122,9 @@ class Audit:
         ]
         for reason, *sentences in cue_changes(self.prose, self.claims, self.evidence.shortlists):
             found.append(Flag(reason, *self.prose.tokens_of(sentences[0]), *self.prose.tokens_of(sentences[1])))
+        links, notes = [link for own in self.statements for link in own], list(self.prose.texts[: self.chart.sources])
+        for reason, ours, theirs in changed_signs(self.prose, links, notes):
+            found.append(Flag(reason, ours, ours + 1, theirs, theirs + 1))
         chosen: dict[tuple[int, int], Flag] = {}
         for flag in found:
             chosen.setdefault((int(self.prose.sentence_of[flag.start]), flag.reason), flag)
