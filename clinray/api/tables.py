@@ -11,7 +11,7 @@ from clinray.errors import InputError
 from clinray.records import values
 from clinray.records.reading import column_key
 from clinray.records.schema import UNCATEGORISED
-from clinray.records.tables import Columns, Reader
+from clinray.records.tables import Columns, Convert, Reader
 from clinray.records.times import BadValue
 
 
@@ -21,7 +21,7 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
         notes = [notes]
     if isinstance(notes, list | tuple) or getattr(notes, "ndim", 0) == 1:
         notes = [note if isinstance(note, Mapping) else {"text": note} for note in notes]
-    columns = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
+    columns: dict[str, Convert] = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
     columns |= {"category": values.strings, "time": reader.readable_time, "text": values.texts}
     table = read_rows(notes, "notes", "text", columns)
     owner = next(
