@@ -81,9 +81,8 @@ class Study:
         elif not has_any(stays, "split"):
             self.split = "Split at random by patient, stratified by outcome"
         elif source.benchmark_split:
-            self.split = (
-                f"Split by the benchmark's {' and '.join(file.name for file in source.benchmark_split.values())}"
-            )
+            both = splits.VAL in source.benchmark_split and self.question.protocol != "paper"
+            self.split = "Split by the benchmark's testset.csv" + " and valset.csv" * both
         else:
             self.split = "Split as the data gives it"
         splits.check_given_split(stays)
