@@ -13,6 +13,8 @@ from clinray import cli
 from clinray.records.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
 
+os.environ.update(HF_HUB_OFFLINE="1", AWS_EC2_METADATA_DISABLED="true")  # No test downloads or looks up anything.
+
 
 @pytest.fixture(scope="session")
 def open_data():
