@@ -80,7 +80,11 @@ class Location:
 
     def files(self) -> list["Location"]:
         """Every file under this folder, or this file itself."""
-        return [file for child in self.children() for file in child.files()] if self.is_folder() else [self]
+        if not self.is_folder():
+            return [self]
+        found = self.filesystem.get_file_info(pafs.FileSelector(self.path, recursive=True))
+        paths = sorted((info.path for info in found if info.is_file), key=lambda path: path.split("/"))
+        return [Location(self.filesystem, path, self.scheme) for path in paths]
 
     def open(self, compression: str | None = "detect") -> pa.NativeFile:
         return self.filesystem.open_input_stream(self.path, compression=compression)

@@ -111,12 +111,20 @@ def test_train_and_predict_read_and_write_an_object_store(launch, clinray_withou
     assert b"hunter2" not in printed.encode() + (launch.folder / "runs/mlflow.db").read_bytes()
     out = Location.of(store("run"))
     assert {child.name for child in out.children()} >= {"model", "report.html", "metrics.json", "predictions.parquet"}
-    assert not any(file.path.count("/.work/") for file in out.files())
+    assert [file.path for file in out.files() if "/.work/" in file.path] == []
 
     clinray_without_ray("predict", "--model", store("run/model"), "--data", store("data"), "--out", store("scores"))
     again = pq.read_table(store("scores/predictions.parquet")).to_pandas().set_index("stay_id")
     tested = pq.read_table(store("run/predictions.parquet")).to_pandas().query("model == 'tm-hgnn'")
     assert again.probability[tested.stay_id].tolist() == pytest.approx(tested.probability.tolist(), abs=1e-6)
+
+
+def test_a_folder_that_an_object_store_keeps_when_emptied_is_not_taken_for_a_file(store):
+    data = Location.of(store("emptied"))
+    for name in ("notes.csv", "old/2019/notes.csv"):
+        (data / name).write_bytes(b"text")
+    (data / "old").remove()
+    assert [file.name for file in data.files()] == ["notes.csv"]
 
 
 def test_an_object_stores_folder_has_one_job_at_a_time_but_is_not_held_by_a_dead_one(store, monkeypatch):
