@@ -1,5 +1,6 @@
-"""A batch's word nodes, in two forms with one interface. `loops` states what both compute."""
+"""A batch's word nodes, in two forms with one interface. `layers` states what both compute."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, embedding_bag
+from torch.nn.functional import embedding, embedding_bag, pad
 
 from clinray.risk.hypergraph import Batch
-from clinray.risk.kernels import loops
+from clinray.risk.kernels import layers, words
+from clinray.risk.kernels.lanes import LANES
 
 _PART = 2048  # rows that a thread takes at a time; fixed, so that sums don't depend on the number of threads
 
@@ -45,37 +47,36 @@ class PlainWordNodes:
 class FusedWordNodes:
     """Compiled loops, for a CPU. The results are the same to the bit with any number of threads."""
 
-    def __init__(self, words: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
+    def __init__(self, ids: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
         self.table, self.threads = table.numpy(), threads
         self.explaining = False  # Then `backward` leaves each node's gradient in `d_nodes`, and skips the weights'.
-        self.distinct, self.places, self.notes, sums = loops.gather(
-            words.numpy(), batch.starts, batch.offsets, self.table
+        self.distinct, self.places, self.notes, sums = words.gather(
+            ids.numpy(), batch.starts, batch.offsets, self.table
         )
         self.input_sums = torch.from_numpy(sums)
         # Parts hold whole notes, so no two threads add to the same row.
-        bounds = batch.offsets[np.searchsorted(batch.offsets, np.arange(0, batch.offsets[-1], _PART))]
-        self.node_parts = [slice(*pair) for pair in pairwise([*bounds, batch.offsets[-1]])]
+        self.offsets, firsts = batch.offsets, np.searchsorted(batch.offsets, np.arange(0, batch.offsets[-1], _PART))
+        self.note_parts = list(pairwise([*firsts.tolist(), len(batch.starts)]))
         self.word_parts = [slice(start, start + _PART) for start in range(0, len(self.distinct), _PART)]
 
     def sums(self, weights: Sequence[Tensor], contexts: Tensor) -> Tensor:
-        return _Sums.apply(self, contexts, *weights)
+        if not (spare := -contexts.shape[2] % LANES):
+            return _Sums.apply(self, contexts, *weights)
+        wider = [pad(weight, (0, spare, 0, spare * layer)) for layer, weight in enumerate(weights)]
+        return _Sums.apply(self, pad(contexts, (0, spare)), *wider)[..., :-spare]
 
     def forward(self, contexts: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
         self.contexts, self.weights, sums = contexts, weights, np.zeros_like(contexts)
+        first = _aligned_copy(weights[0])
         # One allocation: malloc keeps a block of this size for the next step, but hands smaller ones back in pieces.
-        words, nodes, width = len(self.distinct), len(self.places), contexts.shape[2]
-        room = _aligned((2 * words + nodes // 4 + 1) * width).reshape(-1, width)
-        self.projected, self.d_projected = room[:words], room[words : 2 * words]
-        self.active = room[2 * words :].view(np.uint8).reshape(-1, width)[:nodes]
+        self.projected, self.d_projected = _aligned(2, len(self.distinct), contexts.shape[2])
+        self.active = np.empty((len(self.places), contexts.shape[2] // LANES), np.uint64)
 
         def project(part: slice) -> None:
-            loops.project(self.table, self.distinct[part], weights[0], self.projected[part])
-
-        def run(part: slice) -> None:
-            loops.forward(*self._nodes(part), self.projected, weights[-1], contexts, sums)
+            words.project(self.table, self.distinct[part], first, self.projected[part])
 
         self._map(project, self.word_parts)
-        self._map(run, self.node_parts)
+        self._over_notes(layers.forward, weights[-1], sums)
         return sums
 
     def backward(self, d_sums: np.ndarray) -> list[np.ndarray]:
@@ -84,37 +85,43 @@ class FusedWordNodes:
         d_projected.fill(0)
         targets, d_targets = self.places, d_projected
         if self.threads > 1 or self.explaining:  # Threads share words, so nodes get rows, which are added in order.
-            targets, d_targets = np.arange(len(targets), dtype=np.uint32), np.zeros(self.active.shape, np.float32)
-        shared = self.projected, self.weights[-1].T.copy(), self.contexts, d_sums, d_contexts, d_targets
-        seconds = self._map(lambda part: loops.backward(*self._nodes(part), targets[part], *shared), self.node_parts)
+            targets = np.arange(len(targets), dtype=np.uint32)
+            d_targets = np.zeros((len(targets), d_sums.shape[2]), np.float32)
+        seconds = self._over_notes(layers.backward, self.weights[-1].T, d_sums, d_contexts, targets, d_targets)
         if self.explaining:
             self.d_nodes = d_targets
             return [d_contexts, *map(np.zeros_like, self.weights)]
         if self.threads > 1:
-            loops.scatter(d_targets, self.places, d_projected)
+            words.scatter(d_targets, self.places, d_projected)
         firsts = self._map(
-            lambda part: loops.project_backward(self.table, self.distinct[part], d_projected[part]), self.word_parts
+            lambda part: words.project_backward(self.table, self.distinct[part], d_projected[part]), self.word_parts
         )
-        pairs = zip([firsts, seconds], self.weights, strict=False)
+        pairs = zip([firsts, map(np.transpose, seconds)], self.weights, strict=False)
         return [d_contexts, *(sum(parts, np.zeros_like(weight)) for parts, weight in pairs)]
 
     def parts(self, d_input_sums: Tensor) -> np.ndarray:
         """After `backward`: each node's row of the table times that row's gradient, summed, float32[W]."""
-        nodes, words = np.arange(len(self.places), dtype=np.uint32), self.distinct[self.places]
-        through_notes = loops.row_products(self.table, words, d_input_sums.contiguous().numpy(), self.notes)
-        return through_notes + loops.row_products(self.projected, self.places, self.d_nodes, nodes)
+        nodes, ids = np.arange(len(self.places), dtype=np.uint32), self.distinct[self.places]
+        through_notes = words.row_products(self.table, ids, d_input_sums.contiguous().numpy(), self.notes)
+        return through_notes + words.row_products(self.projected, self.places, self.d_nodes, nodes)
 
-    def _nodes(self, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.places[part], self.notes[part], self.active[part]
+    def _over_notes(self, loop: Callable[..., Any], weight: np.ndarray, *rest: np.ndarray) -> list[Any]:
+        shared = self.places, self.active, self.projected, _aligned_copy(weight), self.contexts
+        return self._map(lambda notes: loop(self.offsets, notes, *shared, *rest), self.note_parts)
 
-    def _map(self, work: Callable[[slice], Any], parts: list[slice]) -> list[Any]:
+    def _map(self, work: Callable[[Any], Any], parts: list[Any]) -> list[Any]:
         return list((_pool(self.threads).map if min(self.threads, len(parts)) > 1 else map)(work, parts))
 
 
-def _aligned(size: int) -> np.ndarray:
+def _aligned(*shape: int) -> np.ndarray:
     """Uninitialised float32s that begin on a cache line."""
-    room = np.empty(size + 16, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][:size]
+    room = np.empty(math.prod(shape) + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][: len(room) - 16].reshape(shape)
+
+
+def _aligned_copy(matrix: np.ndarray) -> np.ndarray:
+    (copy := _aligned(*matrix.shape))[:] = matrix
+    return copy
 
 
 @cache

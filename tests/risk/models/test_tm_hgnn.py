@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from clinray.risk.corpus import Corpus
-from clinray.risk.kernels.product import add_product
+from clinray.risk.corpus import Corpus, offsets_of
+from clinray.risk.hypergraph import Hypergraphs
+from clinray.risk.kernels.word_nodes import FusedWordNodes, PlainWordNodes
 from clinray.risk.models.tm_hgnn import TmHgnn
 from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
 from clinray.risk.network import Dropout
@@ -76,10 +77,22 @@ def test_gradients_are_the_same_to_the_bit_with_any_number_of_threads(network, c
     torch.testing.assert_close(*results, atol=0, rtol=0)
 
 
-@pytest.mark.parametrize("rows", [0, 1, 5, 6, 17, 64])
-def test_the_block_product_equals_numpys(rows):
-    random = np.random.default_rng(rows)
-    left, right, out = (random.standard_normal(shape, np.float32) for shape in [(13, rows), (13, 48), (rows, 48)])
-    expected = out + left.T @ right
-    add_product(left.T, right, out)
-    np.testing.assert_allclose(out, expected, atol=1e-5)
+@pytest.mark.parametrize("layers", [1, 2])
+@pytest.mark.parametrize("width", [16, 64, 144])
+def test_the_compiled_word_nodes_equal_plain_torch_at_any_width_and_note_length(width, layers):
+    random, sizes = np.random.default_rng(width), np.array([0, 1, 2, 63, 64, 65, 128, 300, 0])
+    graphs = Hypergraphs(
+        random.integers(500, size=sizes.sum(), dtype=np.int32),
+        offsets_of(sizes),
+        np.array([0, 9]),
+        0 * sizes,
+        0 * sizes,
+    )
+    shapes = [(500, 21), (layers, 9, width), (layers, 9, width), (21, width), (width, width)][: 3 + layers]
+    table, slopes, contexts, *weights = (torch.tensor(random.standard_normal(shape, np.float32)) for shape in shapes)
+    inputs, results = (torch.from_numpy(graphs.words), graphs.batch(np.arange(1)), table), []
+    for nodes in (FusedWordNodes(*inputs, threads=1), PlainWordNodes(*inputs)):
+        wanted = [tensor.requires_grad_() for tensor in (contexts, *weights)]
+        sums = nodes.sums([weight / 8 for weight in weights], contexts)
+        results.append([nodes.input_sums, sums, *torch.autograd.grad((sums * slopes).sum(), wanted)])
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
