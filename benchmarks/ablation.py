@@ -10,7 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 from evidence import read
 
-from clinray.risk.metrics import score, summary_lines
+from clinray.report.terminal import score_lines
+from clinray.risk.metrics import score
 from clinray.risk.settings import MODELS
 from clinray.risk.splits import SPLITS, folds_of
 from clinray.risk.training import feature_key, fit_features, train_model
@@ -50,7 +51,7 @@ def main() -> None:
                     test, seed, fold
                 )
                 predictions.append(own.drop_columns("model").append_column("model", pa.repeat(form, len(own))))
-    print(*summary_lines(score(pa.concat_tables(predictions), stays.drop_columns("digest"), classes, 0)), sep="\n")
+    print(*score_lines(score(pa.concat_tables(predictions), stays.drop_columns("digest"), classes, 0)), sep="\n")
 
 
 if __name__ == "__main__":

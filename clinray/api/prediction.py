@@ -1,10 +1,8 @@
 """A saved model, for scoring notes from Python."""
 
 import os
-import tempfile
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -13,10 +11,11 @@ import pyarrow.compute as pc
 from clinray.api.tables import read_notes, read_rows
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import look_up, with_column
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.storage import Location
-from clinray.records.tables import Reader, look_up, refuse_repeats
-from clinray.risk.cohort import with_column, with_windows
+from clinray.records.tables import Reader, refuse_repeats
+from clinray.risk.cohort import with_windows
 from clinray.risk.corpus import Corpus
 from clinray.risk.model import DESCRIPTION, Model
 from clinray.risk.settings import MODELS
@@ -29,11 +28,7 @@ def load_model(path: str | os.PathLike[str]) -> "Predictor":
     folder = Location.of(path)
     if folder.is_folder() and not (folder / DESCRIPTION).exists() and (folder / "model").is_folder():
         folder /= "model"
-    if folder.is_local or not folder.is_folder():
-        return Predictor(Model.load(Path(folder.path)))
-    with tempfile.TemporaryDirectory() as copy:
-        folder.copy(Location.of(copy))
-        return Predictor(Model.load(Path(copy)))
+    return Predictor(Model.load(folder))
 
 
 @dataclass(frozen=True)

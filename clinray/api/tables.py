@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import has_any, with_column
 from clinray.records.reading import column_key
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.tables import Columns, Convert, Reader
@@ -24,18 +25,13 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
     columns: dict[str, Convert] = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
     columns |= {"category": values.strings, "time": reader.readable_time, "text": values.texts}
     table = read_rows(notes, "notes", "text", columns)
-    owner = next(
-        (name for name in ("admission_id", "stay_id", "patient_id") if table[name].null_count < len(table)), None
-    )
+    owner = next((name for name in ("admission_id", "stay_id", "patient_id") if has_any(table, name)), None)
     if owner and table[owner].null_count:
         raise InputError(f"{table[owner].null_count} of the notes have no {owner}; give it for all, or leave them out")
     numbers = pa.array(np.arange(len(table))).cast(pa.string())
-    for name, default in {
-        "note_id": numbers,
-        "admission_id": table[owner] if owner else "stay",
-        "category": UNCATEGORISED,
-    }.items():
-        table = table.set_column(table.column_names.index(name), name, pc.coalesce(table[name], default))
+    defaults = {"note_id": numbers, "admission_id": table[owner] if owner else "stay", "category": UNCATEGORISED}
+    for name, default in defaults.items():
+        table = with_column(table, name, pc.coalesce(table[name], default))
     return reader.clock.with_dates_restored(table.drop_columns("stay_id"))
 
 

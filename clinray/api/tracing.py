@@ -12,6 +12,7 @@ from clinray.errors import InputError
 from clinray.provenance.admission import Traced, trace_admission
 from clinray.provenance.settings import DEFAULT_METHOD, NO_ENCODER, WORD2VEC, encoder_name, method_settings
 from clinray.records import values
+from clinray.records.columns import with_column
 from clinray.records.schema import EVENTS, NOTES, SUMMARY, conform, is_summary
 from clinray.records.tables import Reader, filled
 from clinray.text.encoders import Embeddings, load_encoder
@@ -96,9 +97,9 @@ def _admission(summary: Any, notes: Any, reader: Reader) -> pa.Table:
     if len(admissions := sources["admission_id"].unique()) > 1:
         raise InputError("the notes are of several admissions; trace one at a time, or use clinray provenance")
     if len(admissions) and "admission_id" not in row:
-        own = own.set_column(1, "admission_id", admissions)
+        own = with_column(own, "admission_id", admissions)
     table = pa.concat_tables([sources.filter(pc.invert(is_summary(sources["category"]))), own])
-    return table.set_column(1, "admission_id", pa.repeat(own["admission_id"][0], len(table)))
+    return with_column(table, "admission_id", pa.repeat(own["admission_id"][0], len(table)))
 
 
 def _events(events: Any, admission: pa.Scalar, reader: Reader) -> pa.Table:
@@ -106,7 +107,7 @@ def _events(events: Any, admission: pa.Scalar, reader: Reader) -> pa.Table:
     table = read_rows(events, "events", "variable", columns | dict.fromkeys(["value", "unit"], values.strings))
     if len(table["admission_id"].unique()) > 1:
         raise InputError("the events are of several admissions; give only this admission's")
-    return conform(table.set_column(0, "admission_id", pa.repeat(admission, len(table))), EVENTS)
+    return conform(with_column(table, "admission_id", pa.repeat(admission, len(table))), EVENTS)
 
 
 def _with_text(table: pa.Table, traced: Traced) -> pa.Table:

@@ -5,10 +5,9 @@ from itertools import product
 import pyarrow as pa
 
 from clinray.options.risk import CompareOptions
-from clinray.pipelines.experiment import check_classes, publish_scores, tested_splits, write_predictions
+from clinray.pipelines.experiment import publish_scores, tested_splits, write_predictions
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
-from clinray.records.storage import Location
 from clinray.risk.settings import MODELS
 
 _SEEDS = {"default": 3, "paper": 10}
@@ -17,7 +16,7 @@ _SEEDS = {"default": 3, "paper": 10}
 def run(options: CompareOptions) -> None:
     with Job("compare", options) as job:
         study = Study.plan(job, {MODELS[name].reads for name in options.lineup()})
-        check_classes(study)
+        study.check_classes()
         job.begin()
         study.read_notes()
         _compare(job, study, options)
@@ -46,9 +45,7 @@ def _compare(job: Job, study: Study, options: CompareOptions) -> None:
     fitter.run(fits)
 
     firsts = [fit for fit in fits if fit.keeps_model]  # The report draws on one model of each kind.
-    for fit in firsts:
-        fit.saved_model.copy(Location.of(job.scratch / "models" / fit.name))
-    models = {fit.name: Model.load(job.scratch / "models" / fit.name) for fit in firsts}
+    models = {fit.name: Model.load(fit.saved_model) for fit in firsts}
     curves = {fit.name: fit.step.facts for fit in firsts if fit.neural}
     for name, curve in curves.items():
         job.tracker.curve([{name: point} for point in curve], [int(point["epoch"]) for point in curve])

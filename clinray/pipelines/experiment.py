@@ -21,14 +21,10 @@ if TYPE_CHECKING:
     from clinray.risk.model import Model
 
 
-def check_classes(study: Study) -> None:
-    splits.check_classes(study.stays, study.classes)
-
-
 def tested_splits(study: Study, options: FittingOptions) -> list[np.ndarray]:
     """Each stay's side in each fold; or in the one fold, which is the cohort's own split."""
     stays, folds = study.stays, options.folds if isinstance(options, ScoringOptions) else None
-    check_classes(study)
+    study.check_classes()
     if folds:
         study.split = f"{folds} folds by patient, stratified by outcome"
     sides = splits.folds_of(stays, folds, options.seed) if folds else [stays["split"].to_numpy()]
@@ -64,7 +60,8 @@ def publish_scores(
 ) -> list[str]:
     """Write metrics.json and the report, and log the scores. Returns them as lines to print."""
     from clinray.report.risk import write_report
-    from clinray.risk.metrics import score, summary_lines
+    from clinray.report.terminal import score_lines
+    from clinray.risk.metrics import score
 
     job = study.job
     job.say("Scoring")
@@ -81,7 +78,7 @@ def publish_scores(
     for name, scores in metrics["models"].items():
         job.tracker.metrics({name: {key: value for key, value in scores.items() if _is_estimate(value)}})
     job.tracker.metrics({"cohort": {key: metrics["cohort"][key] for key in ("stays", "patients")}})
-    return summary_lines(metrics)
+    return score_lines(metrics)
 
 
 def _is_estimate(value: Any) -> bool:

@@ -1,9 +1,7 @@
 """One model, trained on one split with one seed. Folds and seeds are plain Ray tasks, which start in no time."""
 
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,9 +52,7 @@ class Fit:
     def finish(self, model: Model, corpus: Corpus, curve: Curve) -> None:
         if self.keeps_model:
             model.about = self.about
-            with tempfile.TemporaryDirectory() as folder:
-                model.save(Path(folder))
-                Location.of(folder).copy(self.saved_model)
+            model.save(self.saved_model)
         predictions = model.predictions(corpus.take(self.split == TEST), self.seed, self.fold)
         self.step.finish({"predictions": predictions}, curve)
 

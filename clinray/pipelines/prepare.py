@@ -8,10 +8,9 @@ import pyarrow.parquet as pq
 from clinray.options.risk import PrepareOptions
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
+from clinray.records.columns import look_up, with_column
 from clinray.records.schema import NOTES
 from clinray.records.source import COHORT_FILE, COHORT_FORMAT
-from clinray.records.tables import look_up
-from clinray.risk.cohort import with_column
 
 
 def run(options: PrepareOptions) -> None:
@@ -19,9 +18,7 @@ def run(options: PrepareOptions) -> None:
         study = Study.plan(job)
         job.begin(track=False)
         study.read_notes(keep_notes=True)
-        pq.write_table(
-            study.stays.drop_columns(["digest", "notes", "words", "comfort_care"]), job.results / "stays.parquet"
-        )
+        pq.write_table(study.stays.drop_columns(["digest", "notes", "words"]), job.results / "stays.parquet")
         with pq.ParquetWriter(
             job.results / "notes.parquet", NOTES, use_dictionary=["category"], write_statistics=False
         ) as writer:

@@ -126,11 +126,9 @@ def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shar
     pq.write_table(summaries, job.results / "summaries.parquet")
     (job.results / "metrics.json").write_text(json.dumps(metrics, indent=2, allow_nan=False) + "\n")
 
-    review, pages = (
-        review_list(whole("flags"), whole("excerpts"), summaries),
-        Pages(summaries, bool(options.admissions)),
-    )
+    review = review_list(whole("flags"), whole("excerpts"), summaries)
     write_review(review, job.results / "flags.csv")
+    pages = Pages(summaries, bool(options.admissions))
     for number in sorted({shard_of(admission, shards.count) for admission in pages.wanted}):
         tables = {name: steps[number].table(name) for name in ("matches", "flags", "copies", "event_notes")}
         pages.add(tracer.chosen(shards.read(number)), tables, headings(tracer.added_headings))

@@ -90,10 +90,8 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
     def blocks() -> Iterator[list[pa.Table]]:
         pending, size = [], 0
         for notes in source.notes(part):
-            retracted, loose = (
-                np.asarray(notes["retracted"].fill_null(False)),
-                np.asarray(notes["admission_id"].is_null()),
-            )
+            retracted = np.asarray(notes["retracted"].fill_null(False))
+            loose = np.asarray(notes["admission_id"].is_null())
             dropped.update({"Retracted": int(retracted.sum()), "No admission": int((loose & ~retracted).sum())})
             rows = np.flatnonzero(~retracted & ~loose)
             if screen:

@@ -1,7 +1,7 @@
 """From a source to a cohort of tokenised stays: the first half of every job that predicts outcomes."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.options.risk import LabelledOptions, PrepareOptions
 from clinray.pipelines.job import Job
+from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.labels import labelled_stays
 from clinray.records.listfiles import find_list_files
 from clinray.records.schema import EVENTS, hours_between
@@ -19,11 +20,11 @@ from clinray.records.source import Source
 from clinray.records.storage import Location
 from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk import splits
-from clinray.risk.cohort import Flow, classes_of, eligible_stays, has_any, is_binary, with_column
+from clinray.risk.cohort import Flow, classes_of, eligible_stays, is_binary
 from clinray.risk.tasks import TASKS, Question
 
 if TYPE_CHECKING:
-    from clinray.pipelines.steps import Step
+    from clinray.pipelines.steps import Step, Tables
     from clinray.risk.corpus import Corpus
 
 
@@ -35,7 +36,7 @@ class Study:
     question: Question
     stays: pa.Table
     flow: Flow
-    reads: Collection[str]  # what the models read besides tokens: "text", "events"
+    reads: Collection[str]  # what the models read, if there are any: "tokens", "text", "events"
     own_times: bool  # whether the data gave prediction times, rather than leaving them to the window
     split: str = ""  # how the patients were split, as a sentence
     _shards: Sequence["Step"] = field(default=(), repr=False)
@@ -58,9 +59,8 @@ class Study:
         own_times = prepared["own_times"] if prepared else has_any(stays, "prediction_time")
         question = _question(trained_for or options, prepared, own_labels)
         if trained_for and question.task == "label" and not labels and not source.has_users_labels:
-            stays = with_column(
-                stays, "label", pa.nulls(len(stays), pa.int64())
-            )  # Deaths are not what this model predicts.
+            # Deaths are not what this model predicts.
+            stays = with_column(stays, "label", pa.nulls(len(stays), pa.int64()))
         variables = () if labels or prepared else TASKS[question.task].variables
         events = _events(source, variables, stays, question.task, needed=not trained_for) if variables else None
         if "events" in reads:
@@ -96,7 +96,8 @@ class Study:
         from clinray.pipelines.tokenising import tokenise
 
         job, flow = self.job, self.flow
-        self._shards, dropped = tokenise(job, self.question, self.stays, "text" in self.reads, keep_notes)
+        keep = {*self.reads, *["tokens"] * bool(self.reads), *["notes"] * keep_notes}
+        self._shards, dropped = tokenise(job, self.question, self.stays, keep)
         flow.notes += dropped
         found = pa.concat_tables(step.table("stays") for step in self._shards)
         if not len(found):
@@ -124,6 +125,24 @@ class Study:
         ids = self.stays["stay_id"].combine_chunks()
         return (step.table("visible").filter(pc.field("stay_id").isin(ids)) for step in self._shards)
 
+    def map_corpora(self, name: str, whole: "Corpus", work: Callable[["Corpus"], "Tables"]) -> Sequence["Step"]:
+        """Turn each shard of the `whole` corpus, with its text, into tables. `read_notes` must have kept the notes."""
+        from clinray.pipelines.steps import map_steps
+        from clinray.risk.corpus import Corpus
+
+        stays, events = whole.stays, whole.events
+        ours = pc.field("stay_id").isin(stays["stay_id"].combine_chunks())
+        shards = [step for step in self._shards if len(step.table("stays").filter(ours))]
+
+        def do(number: int, step: "Step") -> None:
+            notes = shards[number].table("visible").filter(ours)
+            ids = notes["stay_id"].unique()
+            corpus = Corpus.from_notes(look_up(ids, stays, "stay_id"), notes, keep_text=True)
+            own_events = None if events is None else events.filter(pc.field("stay_id").isin(ids))
+            step.finish(work(replace(corpus, events=own_events)))
+
+        return map_steps(self.job, name, len(shards), do)
+
     def window_events(self) -> pa.Table:
         """stay_id, hours, variable and value of the benchmark's variables, up to each stay's prediction time."""
         self.job.say("Reading chart and lab events")
@@ -140,6 +159,9 @@ class Study:
     @property
     def classes(self) -> list[Any]:
         return classes_of(self.stays["label"])
+
+    def check_classes(self) -> None:
+        splits.check_classes(self.stays, self.classes)
 
     def headline(self) -> str:
         stays, classes = self.stays, self.classes

@@ -1,7 +1,7 @@
 """Ray Data turns each shard of admissions into its stays' compact structure: tokens, with note offsets."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
@@ -15,9 +15,13 @@ from clinray.text.tokens import tokenize
 
 
 def tokenise(
-    job: Job, question: Question, stays: pa.Table, keep_text: bool, keep_notes: bool
+    job: Job, question: Question, stays: pa.Table, keep: Collection[str]
 ) -> tuple[Sequence[Step], Counter[str]]:
-    """A step for each shard, with a corpus's tables and perhaps the `visible` notes; and the notes dropped."""
+    """A step for each shard, and the notes dropped.
+
+    A step has its `stays`. It can also `keep` the rest of a corpus's tables ("tokens", perhaps with "text"), and the
+    `visible` notes ("notes").
+    """
     window = Window(question, stays.select(["stay_id", "admission_id", "start", "prediction_time", "reads_summaries"]))
     job.cluster.warm_up(_tokenise_a_word)
     shards = gather(job, window.screen)
@@ -26,11 +30,12 @@ def tokenise(
         dropped = Counter[str]()
         notes = window.assign(shards.read(number), dropped, timed=shards.timed)
         found = pa.table({"stay_id": notes["stay_id"].unique()})
-        corpus = Corpus.from_notes(
-            found.append_column("comfort_care", mention_comfort_care(found, notes)), notes, keep_text
-        )
-        tables = corpus.to_tables() | {"stays": corpus.stays.append_column("digest", pa.array(corpus.digests()))}
-        step.finish(tables | ({"visible": notes} if keep_notes else {}), dropped)
+        corpus = Corpus.from_notes(found, notes, keep_text="text" in keep)
+        tables = {"stays": corpus.stays.append_column("digest", pa.array(corpus.digests()))}
+        if "tokens" in keep:
+            flagged = tables["stays"].append_column("comfort_care", mention_comfort_care(found, notes))
+            tables = corpus.to_tables() | {"stays": flagged}
+        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), dropped)
 
     steps = map_steps(job, "tokenising", shards.count, tokenise_shard)
     return steps, sum((Counter(step.facts) for step in steps), shards.dropped)

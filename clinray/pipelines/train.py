@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.options.risk import TrainOptions
-from clinray.pipelines.experiment import check_classes, publish_scores, tested_splits, write_predictions
+from clinray.pipelines.experiment import publish_scores, tested_splits, write_predictions
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
 from clinray.records.marks import pack
@@ -22,7 +22,7 @@ _FINAL = -1  # the fold of the model that is kept after cross-validation
 def run(options: TrainOptions) -> None:
     with Job("train", options) as job:
         study = Study.plan(job, {MODELS[options.model].reads})
-        check_classes(study)
+        study.check_classes()
         job.begin()
         study.read_notes()
         _train(job, study, options)
@@ -38,10 +38,8 @@ def _train(job: Job, study: Study, options: TrainOptions) -> None:
     folds, corpus = tested_splits(study, options), study.corpus()
 
     def plan(name: str, fold: int, split: np.ndarray) -> Fit:
-        step, is_kept = (
-            Step(job.work / "fits" / f"{name}-{fold}"),
-            name == options.model and (fold == _FINAL or not options.folds),
-        )
+        step = Step(job.work / "fits" / f"{name}-{fold}")
+        is_kept = name == options.model and (fold == _FINAL or not options.folds)
         about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
         about["seen"] = pack(stays["digest"].to_numpy()[split != splits.TEST])  # so that predict never scores them
         return Fit(name, lineup[name], classes, split, options.seed, fold, step, is_kept, about if is_kept else {})
@@ -63,7 +61,7 @@ def _train(job: Job, study: Study, options: TrainOptions) -> None:
         job.tracker.artifact(job.results / "model")
     predictions = pa.concat_tables(fit.step.table("predictions") for fit in tested)
     write_predictions(study, predictions, main.name)
-    models, curves = {main.name: Model.load(job.results / "model")}, {main.name: main.step.facts} if main.neural else {}
+    models, curves = {main.name: Model.load(main.saved_model)}, {main.name: main.step.facts} if main.neural else {}
     scores = publish_scores(study, predictions, classes, corpus, models, curves)
     job.finish([study.headline(), study.split if options.folds else study.split_line(), "", *scores])
 

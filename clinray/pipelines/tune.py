@@ -38,7 +38,7 @@ def run(options: TuneOptions) -> None:
     with Job("tune", options) as job:
         tuning: Tuning = RiskTuning(job, options) if space.kind == "model" else ProvenanceTuning(job, options)
         from clinray.pipelines.search import best_of, search
-        from clinray.report.tuning import score_lines, write_report
+        from clinray.report.tuning import held_out_lines, write_report
 
         job.say(f"Running {options.trials} trials of {space.name}")
         log = _TrialLog(job, options.trials, tuning.metric)
@@ -75,7 +75,7 @@ def run(options: TuneOptions) -> None:
                     for name, value in best.settings.items()
                 ),
                 "",
-                *score_lines(metrics["held_out"]),
+                *held_out_lines(metrics["held_out"]),
                 "",
                 f"To use them: clinray {its_job} --config {job.out / 'best.yaml'}",
             ]

@@ -39,11 +39,8 @@ class ProvenanceTuning:
 
     def __init__(self, job: Job, options: TuneOptions) -> None:
         method = options.search_space.name
-        gold, headings, encoder = (
-            read_gold(job.source, options.gold),
-            read_headings(options),
-            options.encoder_for(method),
-        )
+        gold = read_gold(job.source, options.gold)
+        headings, encoder = read_headings(options), options.encoder_for(method)
         if gold is None:
             raise InputError(f"tuning {method} needs known links; add --gold FILE, or a matches table to the folder")
         check_encoder(encoder)
@@ -133,14 +130,8 @@ def _annotated(gold: pa.Table, notes: pa.Table) -> dict[str, pa.Table]:
     for own in _each_admission(notes, links["admission_id"].unique()):
         sources = sorted(own["text"].filter(pc.invert(is_summary(own["category"]))).to_pylist())
         admission, patient = own["admission_id"][0].as_py(), own["patient_id"][0].as_py()
-        rows.append(
-            {
-                "admission_id": admission,
-                "patient_id": patient or admission,
-                "digest": marks_of(["\0".join(sources)])[0],
-                "label": 0,
-            }
-        )
+        digest = marks_of(["\0".join(sources)])[0]
+        rows.append({"admission_id": admission, "patient_id": patient or admission, "digest": digest, "label": 0})
     schema = pa.schema(
         {"admission_id": pa.string(), "patient_id": pa.string(), "digest": pa.uint64(), "label": pa.int8()}
     )

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from clinray.errors import InputError
 from clinray.options.tune import TuneOptions
-from clinray.pipelines.experiment import check_classes, tested_splits
+from clinray.pipelines.experiment import tested_splits
 from clinray.pipelines.job import Job
 from clinray.pipelines.study import Study
+from clinray.records.columns import with_column
 from clinray.records.marks import marks_of, pack, unpack
-from clinray.risk.cohort import with_column
 from clinray.risk.settings import MODELS
 from clinray.risk.splits import TEST, TRAIN, VAL
 from clinray.settings import Settings
@@ -30,7 +30,7 @@ class RiskTuning:
     def __init__(self, job: Job, options: TuneOptions) -> None:
         self.job, self.name = job, options.search_space.name
         self.study = study = Study.plan(job, {MODELS[self.name].reads})
-        check_classes(study)
+        study.check_classes()
         job.begin()
         study.read_notes()
         import ray
@@ -94,22 +94,12 @@ class _Objective:
 
         def on_epoch(point: dict[str, float], state: Callable[[], bytes]) -> None:
             curve.append(finite(point))
-            kept = min(
-                curve, key=lambda epoch: epoch.get("val_loss", np.inf)
-            )  # the epoch that early stopping would keep
+            kept = min(curve, key=lambda epoch: epoch.get("val_loss", np.inf))  # as early stopping would
             report(curve[-1] | {"score": kept.get("val_auroc", 0.0)})
 
-        device = "cuda" if self.gpus else "cpu"
+        stays, device = (self.train, self.val), "cuda" if self.gpus else "cpu"
         model = train_model(
-            self.name,
-            settings,
-            features,
-            self.train,
-            self.val,
-            self.classes,
-            self.seed,
-            device=device,
-            on_epoch=on_epoch,
+            self.name, settings, features, *stays, self.classes, self.seed, device=device, on_epoch=on_epoch
         )
         auroc, auprc = plain_areas(model.probabilities(self.val), self.val.targets(self.classes))
         return {"score": 0.0} | finite({"score": auroc, "auprc": auprc})

@@ -37,10 +37,8 @@ def find_templates(samples: Iterable[pa.Table], headings: Headings) -> np.ndarra
     pairs, patients = [pa.table({"digest": pa.array([], pa.uint64()), "patient": pa.array([], pa.string())})], set()
     for notes in samples:
         prose = read_prose(notes["text"].fill_null("").to_pylist(), headings)
-        owners, long = (
-            pc.coalesce(notes["patient_id"], notes["admission_id"]),
-            np.diff(prose.bounds) >= _SHORTEST_TEMPLATE,
-        )
+        owners = pc.coalesce(notes["patient_id"], notes["admission_id"])
+        long = np.diff(prose.bounds) >= _SHORTEST_TEMPLATE
         pairs.append(pa.table({"digest": prose.digests[long], "patient": owners.take(prose.notes[long])}))
         patients.update(owners.unique().to_pylist())
     counts = pa.concat_tables(pairs).group_by("digest").aggregate([("patient", "count_distinct")])

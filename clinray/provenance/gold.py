@@ -40,13 +40,10 @@ def read_gold(source: Source, path: str | None) -> Gold | None:
     """The links in `path`, or else the source's own `matches`, if it has any."""
     where = Location.of(path) if path else None
     authors = where is not None and where.name.lower().endswith(".json")
-    rows = (
-        source.matches()
-        if where is None
-        else read_annotations(where)
-        if authors
-        else read_matches(where, source.reader)
-    )
+    if where is None:
+        rows = source.matches()
+    else:
+        rows = read_annotations(where) if authors else read_matches(where, source.reader)
     name = where.name if where else "matches"
     if rows is None or not (len(rows) or where):
         return None

@@ -70,19 +70,19 @@ def shortlist(chart: Chart) -> Shortlists:
     )
     totals = bags[first:] @ weights
     return Shortlists(
-        len(firsts),
-        candidates,
-        focus,
-        bounds,
-        totals,
-        shares,
-        found,
-        overlap,
-        earliest,
-        word_terms,
-        bags,
-        weights,
-        counts > 0,
+        distinct=len(firsts),
+        candidates=candidates,
+        focus=focus,
+        bounds=bounds,
+        totals=totals,
+        shares=shares,
+        found=found,
+        overlap=overlap,
+        earliest=earliest,
+        word_terms=word_terms,
+        bags=bags,
+        weights=weights,
+        charted=counts > 0,
     )
 
 

@@ -58,7 +58,7 @@ def tally_links(
 ) -> Tally:
     """Sums over one admission's links. One that names its own sections, as the authors' do, is counted under them."""
     tally, pairs, grouped = Tally(), [], []
-    matched = {summary: defaultdict(list) for summary in summaries}  # type: ignore[var-annotated]
+    matched = {summary: defaultdict[tuple[str, str], list[slice]](list) for summary in summaries}
     for link in links:
         summary, source = notes[link["summary_note_id"]], notes[link["source_note_id"]]
         ours, theirs = (

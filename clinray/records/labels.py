@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import has_any, look_up
 from clinray.records.listfiles import find_list_files, read_list_files
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import look_up, refuse_repeats
+from clinray.records.tables import refuse_repeats
 
 # What a row is about, most specific first, with the names that MIMIC, eICU, OMOP and MEDS use.
 _KEYS = {
@@ -39,7 +40,7 @@ def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int]:
         raise InputError(f"no {key} of {where.name} is in the data; check that both write their ids alike")
     columns = dict(zip(stays.column_names, stays.columns, strict=True))
     for name in ("label", "prediction_time", "split"):
-        if name == "label" or (name in labels.column_names and labels[name].null_count < len(labels)):
+        if name == "label" or has_any(labels, name):
             columns[name] = labels[name]
     if len(stays["stay_id"].unique()) < len(stays):
         when = pc.strftime(columns["prediction_time"].cast(pa.timestamp("s"), safe=False)).fill_null("")

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import look_up
 from clinray.records.schema import SUMMARY, midnight_as_date
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Part, Reader, Table, filled, find_table, look_up
+from clinray.records.tables import KEY, Part, Reader, Table, filled, find_table
 
 _DEATH = "MEDS_DEATH"
 _SUMMARY_CODE = "LOINC/+18842-5"
@@ -23,9 +24,8 @@ class Meds(Source):
 
     @staticmethod
     def recognises(folder: Location) -> bool:
-        return any(file.name.endswith(".parquet") for file in (folder / "data").files()) and not find_table(
-            folder, "notes"
-        )
+        has_events = any(file.name.endswith(".parquet") for file in (folder / "data").files())
+        return has_events and not find_table(folder, "notes")
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)

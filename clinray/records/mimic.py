@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records import values
+from clinray.records.columns import look_up
 from clinray.records.diagnoses import chronic_conditions
 from clinray.records.schema import EVENTS
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Reader, filled, look_up
+from clinray.records.tables import KEY, Columns, Reader, filled
 from clinray.records.vitals import CREATININE, measurements
 
 

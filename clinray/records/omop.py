@@ -6,10 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records import values
+from clinray.records.columns import look_up
 from clinray.records.schema import SUMMARY, is_summary, midnight_as_date
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Part, Reader, find_table, look_up
+from clinray.records.tables import KEY, Part, Reader, find_table
 
 _SUMMARY_CONCEPTS = ["32824", "44814637"]  # the type concept "EHR discharge summary", and the note type it replaced
 _SEXES = {"8507": "M", "8532": "F"}
@@ -52,11 +53,9 @@ class Omop(Source):
             "end": end,
         }
         if self._find("death"):
-            required, optional = (
-                {"person_id": KEY, "death_date": self.reader.time},
-                {"death_datetime": self.reader.time},
-            )
-            deaths = look_up(visits["person_id"], self._open("death", required, optional).read(), "person_id")
+            time = self.reader.time
+            recorded = self._open("death", {"person_id": KEY, "death_date": time}, {"death_datetime": time}).read()
+            deaths = look_up(visits["person_id"], recorded, "person_id")
             death = _when(deaths, "death")
             after_start = pc.less_equal(start, midnight_as_date(death))
             died = pc.and_(after_start, pc.less_equal(death, midnight_as_date(end)).fill_null(True)).fill_null(False)

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import look_up, with_column
 from clinray.records.schema import STAYS
 from clinray.records.source import Source
 from clinray.records.storage import Location
-from clinray.records.tables import KEY, Columns, Part, Reader, filled, find_table, look_up
+from clinray.records.tables import KEY, Columns, Part, Reader, filled, find_table
 
 _NOTE_COLUMNS = ("note_id", "text", "category", "time")
 
@@ -32,10 +33,10 @@ def _note_columns(reader: Reader) -> Columns:
 
 def _with_own_types(stays: pa.Table) -> pa.Table:
     """Type the label and the subgroups, which takes their whole columns."""
-    for position, name in enumerate(stays.column_names):
+    for name in stays.column_names:
         if name not in STAYS.names:
             convert = values.labels if name == "label" else values.subgroups
-            stays = stays.set_column(position, name, convert(stays[name].combine_chunks()))
+            stays = with_column(stays, name, convert(stays[name].combine_chunks()))
     return stays
 
 
@@ -72,7 +73,7 @@ class PlainTables(Source):
         patients = pc.coalesce(stays["admission_id"], stays["stay_id"])
         if ("patient_id", "admission_id") not in self.reader.reading.columns:
             patients = look_up(patients, self._patients_in_notes(), "admission_id")["patient_id"]
-        return stays.select([c for c in stays.column_names if c != "patient_id"]).append_column("patient_id", patients)
+        return with_column(stays, "patient_id", patients)
 
     def _patients_in_notes(self) -> pa.Table:
         if not self._note_table.has("patient_id"):
@@ -95,7 +96,7 @@ class PlainTables(Source):
                 if variables is not None:
                     names = block["variable"].combine_chunks()
                     names = values.map_distinct(names, lambda name: spelled.get(name.casefold()), pa.string())
-                    block = block.set_column(2, "variable", names).filter(names.is_valid())
+                    block = with_column(block, "variable", names).filter(names.is_valid())
                 yield block
 
 

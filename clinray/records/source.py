@@ -12,21 +12,11 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.columns import look_up, with_column
 from clinray.records.reading import column_key
 from clinray.records.schema import MATCHES, NOTES, STAYS, SUMMARY, UNCATEGORISED, conform, is_summary
 from clinray.records.storage import Location
-from clinray.records.tables import (
-    KEY,
-    NO_COLUMNS,
-    Columns,
-    Part,
-    Reader,
-    Table,
-    filled,
-    find_table,
-    look_up,
-    refuse_repeats,
-)
+from clinray.records.tables import KEY, NO_COLUMNS, Columns, Part, Reader, Table, filled, find_table, refuse_repeats
 
 SYNTHETIC_MARKER = "synthetic.json"
 COHORT_FILE, COHORT_FORMAT = "cohort.json", 1
@@ -73,7 +63,7 @@ class Source(ABC):
         """Like `stays`, with one row for each admission, named after it. By default, that of its first stay."""
         stays = self.stays().sort_by([("start", "ascending"), ("stay_id", "ascending")])
         first = look_up(stays["admission_id"].unique(), stays, "admission_id")
-        return first.set_column(0, "stay_id", first["admission_id"])
+        return with_column(first, "stay_id", first["admission_id"])
 
     def _completed(self, stays: pa.Table) -> pa.Table:
         refuse_repeats(stays["stay_id"], "stay_id", f"{self.name}'s table of stays")
@@ -100,7 +90,7 @@ class Source(ABC):
                 notes["category"].combine_chunks().fill_null(UNCATEGORISED), rename, pa.string()
             )
             category = pc.if_else(is_summary(category), SUMMARY, category)
-            yield notes.set_column(NOTES.get_field_index("category"), "category", category)
+            yield with_column(notes, "category", category)
 
     def label_files(self) -> Location | None:
         """Labels that belong to this format, to be read as `--labels` would be."""

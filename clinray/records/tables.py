@@ -207,8 +207,3 @@ def refuse_repeats(column: pa.Array | pa.ChunkedArray, name: str, table: str) ->
         first: dict[str, int] = {}
         row, value = next((n, v) for n, v in enumerate(column.to_pylist(), 1) if first.setdefault(v, n) != n)
         raise InputError(f"{table} repeats a {name}, in records {first[value]} and {row}; each needs its own")
-
-
-def look_up(keys: pa.ChunkedArray, table: pa.Table, key: str) -> pa.Table:
-    """The row of `table` for each key, in order; null where it has none."""
-    return table.take(pc.index_in(keys, table[key], skip_nulls=True))

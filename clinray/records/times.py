@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clinray.records.columns import with_column
 from clinray.records.schema import END_OF_DAY, SECOND, TIME, end_of_day
 
 _PARTS = (
@@ -89,7 +90,7 @@ class Clock:
         category = np.asarray(notes["category"].combine_chunks().fill_null("").dictionary_encode().indices)
         is_dated = 3 * np.bincount(category, midnight) > np.bincount(category, np.asarray(times.is_valid()))
         restored = pc.if_else(midnight & is_dated[category], end_of_day(times), times)
-        return notes.set_column(notes.column_names.index("time"), "time", restored)
+        return with_column(notes, "time", restored)
 
     def _parse(self, texts: pa.Array) -> tuple[pa.Array, np.ndarray | np.bool_, np.ndarray]:
         """The times, whether each names a zone, and whether each is only a date."""
@@ -118,10 +119,9 @@ class Clock:
 
     def _days(self, texts: pa.Array) -> pa.Array:
         coded = texts.dictionary_encode()
+        distinct = coded.dictionary.to_pylist()
         readings = {
-            order: pa.array([_day(text, order) for text in coded.dictionary.to_pylist()], pa.date32()).take(
-                coded.indices
-            )
+            order: pa.array([_day(text, order) for text in distinct], pa.date32()).take(coded.indices)
             for order in ([self.date_order] if self.date_order else _ORDERED_DAYS)
         }
         best, *others = sorted(readings, key=lambda order: readings[order].null_count)

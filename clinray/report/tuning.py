@@ -12,25 +12,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from clinray.report.page import MUTED, PALETTE, drawing, image, render
-from clinray.risk.metrics import with_interval
-
-_NAMES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1"}
+from clinray.report.terminal import SCORE_NAMES, aligned, with_interval
 
 
 def _held_out_rows(held_out: dict[str, Any]) -> list[list[str]]:
     names = list(held_out["default"])
-    header = ["held out", *(_NAMES.get(name, name.replace("_", " ").replace("f1", "F1")) for name in names)]
-    blank = {"low": None, "high": None}
-    return [
-        header,
-        *([label, *(with_interval(blank | scores[n]) for n in names)] for label, scores in held_out.items()),
-    ]
+    header = ["held out", *(SCORE_NAMES.get(name, name.replace("_", " ").replace("f1", "F1")) for name in names)]
+    return [header, *([label, *(with_interval(scores[n]) for n in names)] for label, scores in held_out.items())]
 
 
-def score_lines(held_out: dict[str, Any]) -> list[str]:
-    rows = _held_out_rows(held_out)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+def held_out_lines(held_out: dict[str, Any]) -> list[str]:
+    return aligned(_held_out_rows(held_out))
 
 
 def write_report(
@@ -63,10 +55,8 @@ def write_report(
     columns = min(len(names), 3)
     with drawing(3.7 * columns, 2.7 * ceil(len(names) / columns)) as figure:
         for position, name in enumerate(names):
-            axes, values = (
-                figure.add_subplot(ceil(len(names) / columns), columns, position + 1),
-                trials[name].to_pylist(),
-            )
+            axes = figure.add_subplot(ceil(len(names) / columns), columns, position + 1)
+            values = trials[name].to_pylist()
             is_numeric = all(type(value) in (int, float) for value in values) and len(set(values)) > 5
             if is_numeric:
                 _scatter(axes, np.array(values), trials, metrics)

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.records.columns import has_any, look_up, with_column, without
 from clinray.records.schema import TIME
-from clinray.records.tables import look_up
 from clinray.risk.tasks import TASKS, Question
 
 ADULT = 18
@@ -38,21 +38,6 @@ class Flow:
                 f"no stay is left after dropping {len(stays):,} ({rule.lower()}); check the data and --window-hours"
             )
         return kept
-
-
-def without(table: pa.Table, unfit: Any) -> pa.Table:
-    """The rows where `unfit` is false or unknown. The table itself, uncopied, if that is all of them."""
-    return table.filter(pc.invert(unfit).fill_null(True)) if pc.any(unfit).as_py() else table
-
-
-def with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
-    if name in table.column_names:
-        return table.set_column(table.column_names.index(name), name, column)
-    return table.append_column(name, column)
-
-
-def has_any(stays: pa.Table, column: str) -> bool:
-    return column in stays.column_names and stays[column].null_count < len(stays)
 
 
 def is_binary(stays: pa.Table) -> bool:

@@ -1,7 +1,7 @@
 """Stays as ordered tokens in flat arrays: all that a model reads, and nothing that depends on a split."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
+from clinray.records.columns import with_column
 from clinray.records.schema import TIME, UNCATEGORISED
 from clinray.text.tokens import tokenize
 
@@ -40,8 +41,7 @@ class Corpus:
         tokens = tokenize(notes["text"])
         stay_offsets = offsets_of(np.bincount(owners, minlength=len(stays)))
         for name, offsets in {"notes": stay_offsets, "words": tokens.offsets[stay_offsets]}.items():
-            stays = stays.drop_columns([name] if name in stays.column_names else [])
-            stays = stays.append_column(name, pa.array(np.diff(offsets)))
+            stays = with_column(stays, name, pa.array(np.diff(offsets)))
         kept = {
             "note_id": notes["note_id"].cast(pa.string()),
             "category": notes["category"].cast(pa.string()).fill_null(UNCATEGORISED),
@@ -108,6 +108,11 @@ class Corpus:
             events = events.filter(pc.is_in(events["stay_id"], stays["stay_id"]))
         tokens, note_offsets = lists.values.to_numpy(), lists.offsets.to_numpy()
         return type(self)(stays, self.notes.take(notes), self.words, tokens, note_offsets, stay_offsets, events)
+
+    def without_unused_words(self) -> Self:
+        """For a few stays taken from many, since a model looks up every one of `words`."""
+        used, tokens = np.unique(self.tokens, return_inverse=True)
+        return replace(self, words=[self.words[word] for word in used.tolist()], tokens=tokens.astype(np.int32))
 
     def digests(self) -> np.ndarray:
         """A hash of each stay's words in order, uint64[S], whatever its ids, times and word numbering."""

@@ -80,30 +80,6 @@ def score(
     return {"classes": list(classes), "level": level, "resamples": RESAMPLES, "models": models}
 
 
-def summary_lines(metrics: dict[str, Any]) -> list[str]:
-    """The table that a job prints at its end."""
-    models, macro = metrics["models"], "macro " if len(metrics["classes"]) > 2 else ""
-    interval = f"({metrics['level'] * 100:g}% interval)"
-    rows = [["model", f"{macro}AUROC {interval}", f"{macro}AUPRC", f"{macro}F1", "AUROC minus tfidf"]]
-    for model, scores in models.items():
-        difference = with_interval(scores["minus_tfidf"]["auroc"], "+.3f") if "minus_tfidf" in scores else ""
-        rows.append([model, *(with_interval(scores[name]) for name in ("auroc", "auprc", "f1")), difference])
-    shown = 5 if any(row[4] for row in rows[1:]) else 4
-    widths = [max(len(row[i]) for row in rows) for i in range(shown)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def with_interval(estimate: dict[str, float | None], style: str = ".3f") -> str:
-    """
-    >>> with_interval({"value": 0.75, "low": 0.7, "high": 0.8})
-    '0.750 (0.700 to 0.800)'
-    """
-    value, low, high = estimate["value"], estimate["low"], estimate["high"]
-    if value is None:
-        return "undefined"
-    return f"{value:{style}}" + ("" if low is None else f" ({low:{style}} to {high:{style}})")
-
-
 class _Bootstrap:
     """Resamples of patients. Resample 0 is the data itself."""
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from safetensors import SafetensorError
 from scipy.special import softmax
 
 from clinray.errors import InputError
+from clinray.records.storage import Location
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
 from clinray.risk.new_text import as_read
@@ -95,7 +95,7 @@ class Model:
         copied = len(corpus.tokens) - len(read.tokens)
         return ({"words copied from an earlier note": copied} if copied else {}) | self.scorer.capped_words(read)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Location) -> None:
         features = self.scorer.features
         groups = {"features": features.arrays, "weights": self.scorer.weights()}
         arrays = {f"{group}/{k}": np.asarray(v, order="C") for group in groups for k, v in groups[group].items()}
@@ -111,13 +111,11 @@ class Model:
             "about": self.about,
             "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
         }
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, content in (files | {DESCRIPTION: json.dumps(description, indent=2).encode()}).items():
-            (folder / name).touch(mode=0o600)  # The vocabulary comes from patients' notes.
             (folder / name).write_bytes(content)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Location) -> Self:
         description = _describe(folder)
         try:
             files = {name: (folder / name).read_bytes() for name in (VOCABULARY, WEIGHTS)}
@@ -138,7 +136,7 @@ class Model:
             raise InputError(f"the model in {folder} is damaged or incomplete; copy or train it again") from None
 
 
-def _describe(folder: Path) -> dict[str, Any]:
+def _describe(folder: Location) -> dict[str, Any]:
     """The folder's model.json, if it is one that this version can read."""
     try:
         description = json.loads((folder / DESCRIPTION).read_bytes())

@@ -13,7 +13,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from clinray.errors import InputError
-from clinray.risk.cohort import Flow, has_any, with_column
+from clinray.records.columns import has_any, with_column
+from clinray.risk.cohort import Flow
 
 TRAIN, VAL, TEST = SPLITS = ("train", "val", "test")
 PARTS = 5  # A fifth is held out for testing, and a fifth of the rest for validation.

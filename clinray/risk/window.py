@@ -11,11 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.records.columns import look_up, without
 from clinray.records.reading import column_key
 from clinray.records.schema import hours_between
-from clinray.records.tables import look_up
 from clinray.records.values import map_distinct
-from clinray.risk.cohort import without
 from clinray.risk.tasks import Question
 from clinray.text.tokens import tokenize
 

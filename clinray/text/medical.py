@@ -37,13 +37,10 @@ def medical_kind(word: str) -> int:
     for term in terms_of(word):
         kind |= _listed().get(term, 0)
     for spelled in read_lists("synonyms")["abbreviations"].get(word, word).split():
-        if spelled[_SHORTEST_STEM:].endswith(_affixes("drug_endings")) or spelled.startswith(
-            _affixes("drug_beginnings")
-        ):
+        ending = spelled[_SHORTEST_STEM:]
+        if ending.endswith(_affixes("drug_endings")) or spelled.startswith(_affixes("drug_beginnings")):
             kind |= DRUG
-        elif spelled[_SHORTEST_STEM:].removesuffix("s").endswith(("oma", "emia")) or spelled[_SHORTEST_STEM:].endswith(
-            _affixes("diagnosis_endings")
-        ):
+        elif ending.removesuffix("s").endswith(("oma", "emia")) or ending.endswith(_affixes("diagnosis_endings")):
             kind |= DIAGNOSIS
     return kind
 

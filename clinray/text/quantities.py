@@ -67,9 +67,8 @@ def read_quantities(prose: Prose) -> np.ndarray:
     labels, lengths = phrases.find(prose)
     quantities = np.zeros(np.count_nonzero(table[:, 0][prose.tokens.ids] + labels), QUANTITY)
     per = prose.tokens.words.index("per") if "per" in prose.tokens.words else -1
-    return quantities[
-        : _read(quantities, table, prose.tokens.ids, prose.marks, prose.bounds, rates[labels], lengths, per)
-    ]
+    count = _read(quantities, table, prose.tokens.ids, prose.marks, prose.bounds, rates[labels], lengths, per)
+    return quantities[:count]
 
 
 @njit(cache=True)

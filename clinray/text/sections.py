@@ -31,9 +31,8 @@ class Headings:
         before = np.concatenate([[LINE | PARAGRAPH], marks[:-1]])
         known_end = among(tokens.words, frozenset(phrase[-1] for phrase in self.sections))[tokens.ids]
         colon, line_end = marks & COLON != 0, marks & LINE != 0
-        titled = (
-            marks & np.append(marks[1:], 0) & CAPITAL != 0
-        )  # In a short paragraph a title can look like a full line.
+        # In a short paragraph a title can look like a full line.
+        titled = marks & np.append(marks[1:], 0) & CAPITAL != 0
         bare = line_end & (marks & STOP == 0) & ((marks & FULL == 0) | titled)
         for last in np.flatnonzero(known_end & (colon | bare) | colon & line_end).tolist():
             unknown = None

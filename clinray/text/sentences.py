@@ -175,9 +175,8 @@ def _ends_sentence(marks: np.ndarray, roles: np.ndarray, token: int) -> bool:
         return False
     if not gap & FULL:
         return True
-    shouted = (
-        gap & (UPPER | NUMBER) and following & (UPPER | NUMBER) and (gap | following) & UPPER
-    )  # Case says nothing.
+    # Among capitals, case says nothing.
+    shouted = gap & (UPPER | NUMBER) and following & (UPPER | NUMBER) and (gap | following) & UPPER
     return following & (CAPITAL | NUMBER) != 0 and not shouted and _in_list(marks, token)
 
 

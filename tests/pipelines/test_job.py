@@ -114,11 +114,11 @@ def test_a_second_job_on_one_folder_is_turned_away(clinray_without_ray, data, tm
 
 @pytest.mark.parametrize("changed", [False, True])
 def test_unfinished_work_is_resumed_unless_the_data_has_changed(prepare, monkeypatch, data, tmp_path, changed):
-    def interrupt(*arguments):
+    def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(tokenising, "mention_comfort_care", interrupt)
+        patch.setattr(tokenising.Window, "assign", interrupt)
         with pytest.raises(KeyboardInterrupt):
             prepare(data, "--out", tmp_path / "out")
     assert not (tmp_path / "out" / "notes.parquet").exists()

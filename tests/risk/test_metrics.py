@@ -5,8 +5,9 @@ import pyarrow as pa
 import pytest
 from sklearn import metrics as peer
 
+from clinray.report.terminal import score_lines
 from clinray.risk.groups import subgroups
-from clinray.risk.metrics import score, summary_lines
+from clinray.risk.metrics import score
 from clinray.risk.ranking import areas, best_threshold
 
 
@@ -79,7 +80,7 @@ def test_metrics_are_json_without_ids_whatever_the_order_of_rows():
     assert "patient1" not in text
     assert metrics["models"]["tfidf"]["subgroups"]["survivor"]["yes"]["auroc"]["value"] is None
     assert metrics == score(predictions[::-1], stays[::-1], [0, 1], seed=0)
-    assert f"{metrics['models']['better']['auroc']['value']:.3f}" in summary_lines(metrics)[2]
+    assert f"{metrics['models']['better']['auroc']['value']:.3f}" in score_lines(metrics)[2]
 
 
 def test_a_group_with_very_few_of_a_class_gets_no_interval():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from clinray.errors import InputError
+from clinray.records.storage import Location
 from clinray.risk.model import Model
 from clinray.risk.ranking import plain_areas
 from clinray.risk.settings import MODELS
@@ -31,8 +32,8 @@ def test_the_same_seed_gives_the_same_predictions(model, trained, ward):
 
 def test_a_reloaded_model_gives_the_same_predictions(model, ward, tmp_path):
     model.about = {"task": "mortality"}
-    model.save(tmp_path / "model")
-    for again in (Model.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+    model.save(Location.of(tmp_path / "model"))
+    for again in (Model.load(Location.of(tmp_path / "model")), pickle.loads(pickle.dumps(model))):
         assert again.predictions(ward(seed=2)) == model.predictions(ward(seed=2))
         assert (again.about, again.settings) == (model.about, model.settings)
     assert all(path.stat().st_mode & 0o077 == 0 for path in tmp_path.rglob("*"))
@@ -99,10 +100,10 @@ def rewrite(**changes):
     ],
 )
 def test_a_damaged_foreign_or_newer_model_is_refused(trained, tmp_path, file, damage, message):
-    trained("tfidf", strength=1).save(tmp_path)
+    trained("tfidf", strength=1).save(Location.of(tmp_path))
     if damage:
         (tmp_path / file).write_bytes(damage((tmp_path / file).read_bytes()))
     else:
         (tmp_path / file).unlink()
     with pytest.raises(InputError, match=message):
-        Model.load(tmp_path)
+        Model.load(Location.of(tmp_path))

@@ -14,9 +14,8 @@ from clinray.text.quantities import HINTED, is_dose, read_quantities
 from clinray.text.sections import FAMILY_HISTORY
 from clinray.text.sentences import Prose
 
-CONTENT, QUANTITY, NAMED = (
-    1 << i for i in range(8, 11)
-)  # with the bits of `medical`; NAMED: taken for a drug by its dose
+# These go with the bits of `medical`. NAMED: taken for a drug by its dose.
+CONTENT, QUANTITY, NAMED = (1 << i for i in range(8, 11))
 _WINDOW = 7  # tokens on each side that make a place's surroundings
 _SLIP = 2  # tokens by which a neighbour may have moved
 _MINOR = 0.3  # the weight of a function word or another quantity among them

@@ -171,8 +171,7 @@ def _term_supported(claims: Claims, start: int, end: int, kind: int, rival: int,
     while kind & (DRUG | DIAGNOSIS) and not claims.kinds[head] & (DRUG | DIAGNOSIS):
         head -= 1
     for other in range(ends):
-        if keys[other] == keys[head] and _acquits(
-            claims, (head, head + 1), (other, other + 1), rival, alike, _SUPPORTS
-        ):
+        span, support = (head, head + 1), (other, other + 1)
+        if keys[other] == keys[head] and _acquits(claims, span, support, rival, alike, _SUPPORTS):
             return True
     return False

@@ -25,9 +25,8 @@ def changed_signs(prose: Prose, links: list[Link], sources: list[str]) -> Iterat
     """The reason and both tokens of each sign that a copy reversed, unless some source has it as it stands."""
     for link in links:
         first, last = prose.tokens.starts[link.start], prose.tokens.ends[link.end - 1]
-        if link.kind != COPIED or not _SIGNED.search(
-            prose.texts[prose.note_of(link.start)], max(first - 2, 0), last + 2
-        ):
+        text = prose.texts[prose.note_of(link.start)]
+        if link.kind != COPIED or not _SIGNED.search(text, max(first - 2, 0), last + 2):
             continue
         for ours, theirs in zip(range(link.start, link.end), range(link.source_start, link.source_end), strict=False):
             for reason, sign, pattern in _signed(prose, ours):

@@ -40,9 +40,8 @@ def unsupported_words(
     shortlists, first = evidence.shortlists, evidence.chart.first_statement
     least = _LEAST_HELD + _PER_LOG_SENTENCE * math.log(1 + shortlists.distinct)
     prose, lists = evidence.chart.prose, read_lists("clinical")
-    idle = among(prose.tokens.words, frozenset(f"{lists['past']} {lists['present']}".split()))[
-        prose.tokens.ids
-    ]  # say only when
+    words_of_time = frozenset(f"{lists['past']} {lists['present']}".split())
+    idle = among(prose.tokens.words, words_of_time)[prose.tokens.ids]
     needs, sources = np.full(len(statements), least), sources.copy()
     for statement, links in enumerate(statements):
         if evidence.wordings[statement].copy:
@@ -88,10 +87,8 @@ def _unsupported(
             key, kind = claims.keys[token], claims.kinds[token]
             if key < 0 or idle[token] or not kind & (CONTENT | QUANTITY):
                 continue
-            share, total = (
-                share + weights[key] * (held[token - start] or held_by[key] == statement),
-                total + weights[key],
-            )
+            share += weights[key] * (held[token - start] or held_by[key] == statement)
+            total += weights[key]
             if known[token - start] or charted[key]:
                 run = 0
                 continue

@@ -43,7 +43,7 @@ def write_patient_page(
     for prediction in ranked(predictions).to_pylist():
         entry = {name: prediction[name] for name in ("stay_id", "patient_id", "risk", "predicted", "label")}
         if prediction["stay_id"] in rows and room > 0:
-            stay = corpus.take([rows[prediction["stay_id"]]])
+            stay = corpus.take([rows[prediction["stay_id"]]]).without_unused_words()
             room -= pc.sum(pc.utf8_length(stay.notes["text"])).as_py()
             spans = evidence.filter(pc.field("stay_id") == prediction["stay_id"])
             shown = len(model.classes) - 1 if len(model.classes) == 2 else model.classes.index(entry["predicted"])

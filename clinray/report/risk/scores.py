@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from clinray.report.risk.table import Estimate, Table
+from clinray.report.terminal import SCORE_NAMES
 from clinray.risk.metrics import Run
 from clinray.risk.model import Model
 from clinray.risk.ranking import plain_areas
@@ -18,26 +19,29 @@ _ABLATIONS = {
     "tm-hgnn-no-hierarchy": "Without hierarchy",
     "tm-hgnn-no-initialisation": "Without the initialisation layer",
 }
-_NAMES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1", "brier": "Brier"}
 
 
 def overall(metrics: dict[str, Any]) -> Table:
     spread = ["auroc", "auprc"] if any(scores["seeds"] > 1 for scores in metrics["models"].values()) else []
     rows = [
-        [model, *(Estimate(**scores[name]) for name in _NAMES), *(scores[name]["sd"] for name in spread)]
+        [model, *(Estimate(**scores[name]) for name in SCORE_NAMES), *(scores[name]["sd"] for name in spread)]
         for model, scores in metrics["models"].items()
     ]
-    columns = ["Model", *(_name(metrics, name) for name in _NAMES), *(f"{_NAMES[name]} SD" for name in spread)]
+    columns = [
+        "Model",
+        *(_name(metrics, name) for name in SCORE_NAMES),
+        *(f"{SCORE_NAMES[name]} SD" for name in spread),
+    ]
     return Table("scores", "Scores on held-out stays", columns, rows)
 
 
 def differences(metrics: dict[str, Any]) -> Table:
     rows = [
-        [model, *(Estimate(**scores["minus_tfidf"][name], style="+.3f") for name in _NAMES)]
+        [model, *(Estimate(**scores["minus_tfidf"][name], style="+.3f") for name in SCORE_NAMES)]
         for model, scores in metrics["models"].items()
         if "minus_tfidf" in scores
     ]
-    columns = ["Model", *(_name(metrics, name) for name in _NAMES)]
+    columns = ["Model", *(_name(metrics, name) for name in SCORE_NAMES)]
     return Table("differences", "Paired difference from tfidf", columns, rows)
 
 
@@ -106,7 +110,7 @@ def ablations(metrics: dict[str, Any]) -> Table | None:
 
 
 def _name(metrics: dict[str, Any], score: str) -> str:
-    return ("Macro " if len(metrics["classes"]) > 2 and score != "brier" else "") + _NAMES[score]
+    return ("Macro " if len(metrics["classes"]) > 2 and score != "brier" else "") + SCORE_NAMES[score]
 
 
 def _counts(group: dict[str, Any]) -> dict[str, int]:

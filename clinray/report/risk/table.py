@@ -7,7 +7,7 @@ from typing import Any
 
 from clinray.report.page import cell
 from clinray.report.spreadsheet import inert
-from clinray.risk.metrics import with_interval
+from clinray.report.terminal import with_interval
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

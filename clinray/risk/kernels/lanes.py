@@ -9,12 +9,13 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 64
 Run: TypeAlias = Any
+intrinsic: Any = extending.intrinsic  # Its callers don't pass the first argument, which its annotations overlook.
 _VECTOR, _SET = ir.VectorType(ir.FloatType(), LANES), ir.IntType(LANES)
 _ZEROS = ir.Constant(_VECTOR, None)
 _FUSABLE = ("contract",)  # A product and a sum may become one instruction, but are never reordered.

@@ -45,10 +45,8 @@ class InductGcn(Network):
         self.register_buffer("received", self.tensor(self.features.arrays["received"]), persistent=False)
 
     def encode(self, corpus: Corpus) -> sparse.csr_array:
-        stays, idf = (
-            Sequences.build(corpus, self.graph_features, self.settings.skip_commonest),
-            self.features.arrays["idf"],
-        )
+        stays = Sequences.build(corpus, self.graph_features, self.settings.skip_commonest)
+        idf = self.features.arrays["idf"]
         return tfidf(count_matrix(stays.words, stays.offsets, len(idf)), idf)
 
     def forward(self, inputs: sparse.csr_array, rows: np.ndarray, dropout: Dropout) -> Tensor:

@@ -17,11 +17,11 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from clinray.errors import InputError
 from clinray.risk.corpus import Corpus, offsets_of, owners_of, ranges
 from clinray.risk.features import Features, as_array
 from clinray.risk.network import Dropout, Network
 from clinray.risk.scorer import Lesson
+from clinray.text import hub
 
 _PIECES_AT_ONCE = 2048
 
@@ -38,8 +38,8 @@ class Transformer(Network):
 
     @staticmethod
     def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
-        config = _fetch(transformers.AutoConfig, settings).to_json_string(use_diff=False)
-        tokeniser = _fetch(transformers.AutoTokenizer, settings).backend_tokenizer.to_str()
+        config = hub.load_config(settings.encoder).to_json_string(use_diff=False)
+        tokeniser = hub.load_tokenizer(settings.encoder).backend_tokenizer.to_str()
         return Features.count(train, min_count=1).adding(config=as_array(config), tokeniser=as_array(tokeniser))
 
     @classmethod
@@ -58,7 +58,7 @@ class Transformer(Network):
     def start_encoder(self, tuned: bool) -> None:
         self.tuned = tuned
         if self.settings.pretrained:
-            self.encoder = _fetch(transformers.AutoModel, self.settings, use_safetensors=True, dtype=torch.float32)
+            self.encoder = hub.load_model(self.settings.encoder)
         else:
             self._blank_encoder()
 
@@ -153,13 +153,3 @@ class Transformer(Network):
         ids[real] = np.concatenate(pieces)
         mask = self.tensor(real.astype(np.int64))
         return (self.encoder(input_ids=self.tensor(ids), attention_mask=mask)[0] * mask[..., None]).sum(dim=1)
-
-
-def _fetch(kind: Any, settings: Any, **options: Any) -> Any:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        return kind.from_pretrained(settings.encoder, trust_remote_code=False, **options)
-    except (OSError, ValueError):
-        fix = "name a Hugging Face model that can be reached, or a folder, with its weights as safetensors"
-        raise InputError(f"the encoder {settings.encoder} could not be loaded; {fix}") from None

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from clinray.errors import InputError
+from clinray.records.storage import Location
 from clinray.risk.features import Features
 from clinray.risk.model import Model
 from clinray.risk.models.texting import co_occurrence
@@ -93,8 +94,8 @@ def test_structured_lstm_learns_from_events(ward, small, shuffled, at_chance, tm
     features = fit_features("structured-lstm", settings, train, 0)
     model = train_model("structured-lstm", settings, features, train, val, [0, 1], 0)
     assert plain_areas(model.probabilities(test), test.targets([0, 1]))[0] == 1
-    model.save(tmp_path)
-    assert Model.load(tmp_path).predictions(test) == model.predictions(test)
+    model.save(Location.of(tmp_path))
+    assert Model.load(Location.of(tmp_path)).predictions(test) == model.predictions(test)
 
     misled = train_model("structured-lstm", settings, features, shuffled(train), val, [0, 1], 0)
     assert at_chance(misled, shuffled(measured(ward(120, 3))))

@@ -5,6 +5,7 @@ import pytest
 import transformers
 
 from clinray.errors import InputError
+from clinray.records.storage import Location
 from clinray.risk.model import Model
 from clinray.risk.ranking import plain_areas
 from clinray.risk.training import read_ahead
@@ -32,9 +33,9 @@ def test_it_learns_and_predicts_without_its_source(options, encoder, trained, wa
     model = trained("transformer", encoder=str(source), **TINY | options)
     original = transformers.AutoModel.from_pretrained(encoder).embeddings.word_embeddings.weight
     assert model.scorer.encoder.embeddings.word_embeddings.weight.equal(original) == (not options)
-    model.save(tmp_path / "model")
+    model.save(Location.of(tmp_path / "model"))
     shutil.rmtree(source)
-    probabilities = Model.load(tmp_path / "model").probabilities(test)
+    probabilities = Model.load(Location.of(tmp_path / "model")).probabilities(test)
     assert np.array_equal(probabilities, model.probabilities(test))
     assert plain_areas(probabilities, test.targets([0, 1]))[0] > 0.9
     np.testing.assert_allclose(model.probabilities(test.take([7])), probabilities[[7]], atol=1e-5)

@@ -1,0 +1,27 @@
+"""Small operations on Arrow tables that Arrow itself lacks."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
+    """`table` with this column: in its place if there is one of that name, and otherwise last."""
+    if name in table.column_names:
+        return table.set_column(table.column_names.index(name), name, column)
+    return table.append_column(name, column)
+
+
+def has_any(table: pa.Table, column: str) -> bool:
+    return column in table.column_names and table[column].null_count < len(table)
+
+
+def without(table: pa.Table, unfit: Any) -> pa.Table:
+    """The rows where `unfit` is false or unknown. The table itself, uncopied, if that is all of them."""
+    return table.filter(pc.invert(unfit).fill_null(True)) if pc.any(unfit).as_py() else table
+
+
+def look_up(keys: pa.ChunkedArray, table: pa.Table, key: str) -> pa.Table:
+    """The row of `table` for each key, in order; null where it has none."""
+    return table.take(pc.index_in(keys, table[key], skip_nulls=True))
