@@ -1,6 +1,7 @@
 """The `clinray` command: options in, one pipeline called, errors turned into one line."""
 
 import argparse
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -96,4 +97,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("clinray: stopped; the same command resumes", file=sys.stderr)
         return 130
+    finally:
+        gc.freeze()  # or Python would take two seconds over the libraries' objects on its way out
     return 0

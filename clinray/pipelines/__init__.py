@@ -4,6 +4,7 @@ Importing this package switches off the libraries' own calls to outside addresse
 are imported, so this is the one place that is sure to come first.
 """
 
+import gc
 import os
 
 QUIET = {
@@ -21,7 +22,9 @@ QUIET = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Ray's would take Ctrl-C as the end of the search, and go on to the results.
 }
 os.environ.update(QUIET)
+gc.set_threshold(50_000)  # At the default of 700, collecting takes a fifth of the time of importing those libraries.
 
+USERS_HOME = "CLINRAY_USERS_HOME"
 EMBEDDED = not os.environ.get("RAY_ADDRESS") or os.environ["RAY_ADDRESS"] == "local"
 if EMBEDDED:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Despite its name, this means loopback only on Linux too.

@@ -117,6 +117,7 @@ class Job:
 
         self.say("Starting Ray")
         self.cluster = self._stack.enter_context(runtime.connected(self.scratch))
+        self.cluster.warm_up(_tokenise_a_word)
         runtime.check_every_node_sees(self.shared)
         self.cluster.gpus_for(getattr(self.options, "device", "cpu"), getattr(self.options, "workers", 1))
         if track:
@@ -171,6 +172,13 @@ class Job:
         folder = tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True)
         self.scratch = Path(self._stack.enter_context(folder))
         note.write_json(self.scratch.name.removeprefix(_SCRATCH_PREFIX))
+
+
+def _tokenise_a_word() -> None:
+    import clinray.pipelines.shards  # noqa: F401  It brings in Ray Data.
+    from clinray.text.tokens import tokenize
+
+    tokenize(["word"])
 
 
 def _hash(value: object) -> str:

@@ -16,10 +16,11 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from clinray.errors import InputError
-from clinray.pipelines import EMBEDDED, QUIET
+from clinray.pipelines import EMBEDDED, QUIET, USERS_HOME
 from clinray.records.storage import Location
 
 _OBJECT_STORE_BYTES = 2 << 30  # Only tokens pass through it; text goes through files.
+_WARM_WORKERS = 2  # as many as the smallest data has shards
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class Cluster:
         return gpus
 
     def warm_up(self, load: Callable[[], object]) -> None:
-        """While one file is read, have this machine's idle workers load what the next step will need."""
-        for _ in range(self.cpus - 1 if EMBEDDED else 0):
+        """While the driver gets ready, have this machine's idle workers load what they will need."""
+        for _ in range(min(self.cpus, _WARM_WORKERS) if EMBEDDED else 0):
             ray.remote(load).remote()
 
     def threads_for(self, workers: int) -> int:
@@ -61,12 +62,14 @@ def connected(scratch: Path) -> Iterator[Cluster]:
     if EMBEDDED:
         # Ray's head asks the cloud metadata addresses where it runs, unless it finds this file in the home folder.
         (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        environment |= {"HOME": str(Path.home()), "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-        environment |= {"NCCL_SOCKET_IFNAME": environment["GLOO_SOCKET_IFNAME"]}
+        loopback = "lo0" if sys.platform == "darwin" else "lo"
+        environment |= {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+        environment |= {"HOME": str(scratch), USERS_HOME: str(Path.home())}
         memory = min(_OBJECT_STORE_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 5)
         options |= {"include_dashboard": False, "object_store_memory": memory, "_temp_dir": str(scratch)}
-        with patch.dict(os.environ, HOME=str(scratch)):
-            ray.init("local", runtime_env={"env_vars": environment}, **options)
+        options["_system_config"] = {"preload_python_modules": ["clinray.pipelines.embedded_worker"]}
+        with patch.dict(os.environ, environment):
+            ray.init("local", **options)
     else:
         try:
             ray.init(runtime_env={"env_vars": environment}, **options)

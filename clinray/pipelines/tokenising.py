@@ -11,7 +11,6 @@ from clinray.pipelines.steps import Step, map_steps
 from clinray.risk.corpus import Corpus
 from clinray.risk.tasks import Question
 from clinray.risk.window import Window, mention_comfort_care
-from clinray.text.tokens import tokenize
 
 
 def tokenise(
@@ -23,7 +22,6 @@ def tokenise(
     `visible` notes ("notes").
     """
     window = Window(question, stays.select(["stay_id", "admission_id", "start", "prediction_time", "reads_summaries"]))
-    job.cluster.warm_up(_tokenise_a_word)
     shards = gather(job, window.screen)
 
     def tokenise_shard(number: int, step: Step) -> None:
@@ -39,8 +37,3 @@ def tokenise(
 
     steps = map_steps(job, "tokenising", shards.count, tokenise_shard)
     return steps, sum((Counter(step.facts) for step in steps), shards.dropped)
-
-
-def _tokenise_a_word() -> None:
-    """Importing this module to run it also brings in Ray Data."""
-    tokenize(["word"])
