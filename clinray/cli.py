@@ -15,7 +15,7 @@ from clinray.options import JOBS
 from clinray.options.job import JobOptions, read_yaml
 from clinray.settings import Settings
 
-_PLACEHOLDERS = {"data": "PATH", "out": "DIR", "column": "OURS=THEIRS", "category": "OURS=THEIRS"}
+_PLACEHOLDERS = {"data": "PATH", "out": "DIR"} | dict.fromkeys(["table", "column", "category"], "OURS=THEIRS")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from clinray.api.tables import read_notes, read_rows
 from clinray.errors import InputError
 from clinray.records import values
+from clinray.records.categories import listing
 from clinray.records.columns import look_up, with_column
 from clinray.records.schema import UNCATEGORISED
 from clinray.records.storage import Location
@@ -51,7 +52,7 @@ class Predictor:
             raise InputError(f"{self.model.name} reads chart and lab events, not notes; use clinray predict")
         corpus = self.corpus(notes, stays)
         if list(self.model.unknown_categories(corpus)) != [UNCATEGORISED]:  # Bare texts have no category to map.
-            self.check_categories(corpus)
+            self.check_categories(corpus, "rename each as")
         return self.model.predictions(corpus)
 
     def corpus(self, notes: Any, stays: Any = None) -> Corpus:
@@ -79,12 +80,10 @@ class Predictor:
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
         return Corpus.from_notes(look_up(ids, stays, "stay_id"), visible, MODELS[self.model.name].reads == "text")
 
-    def check_categories(self, corpus: Corpus) -> None:
+    def check_categories(self, corpus: Corpus, remedy: str) -> None:
         unknown = self.model.unknown_categories(corpus)
         if sum(unknown.values()) > len(corpus.notes) / 2:
-            # A rare or long one may be a note's text, in a column that was mapped by mistake.
-            names = [name for name, count in unknown.items() if count >= 3 and len(name) <= 40][:4] or ["each rare"]
             raise InputError(
-                f"most notes are of categories that the model does not know ({', '.join(names)}); map them "
-                f"with --category OURS=THEIRS, where OURS is one of {', '.join(self.model.categories[:12])}"
+                f"most notes are of categories that the model does not know ({listing(unknown)}); "
+                f"{remedy} one of {', '.join(self.model.categories[:12])}"
             )

@@ -44,6 +44,8 @@ def read_rows(rows: Any, name: str, required: str, columns: Columns) -> pa.Table
     if not hasattr(rows, "items"):
         raise InputError(f"{name} should be an Arrow or pandas table, or a list of dicts")
     given = {column_key(str(key)): cells for key, cells in rows.items()}
+    if given and required not in given:
+        raise InputError(f"{name} has no column {required}; rename yours")
     if not len(given.get(required, ())):
         raise InputError(f"{name} needs at least one row, with a {required}")
     read, absent = {}, pa.nulls(len(given[required]), pa.string())
@@ -53,7 +55,8 @@ def read_rows(rows: Any, name: str, required: str, columns: Columns) -> pa.Table
             cells = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells, from_pandas=True)
             read[key] = convert(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
         except BadValue as bad:
-            raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}") from None
+            remedy = "; give datetimes, as pandas.to_datetime makes" if bad.option else ""
+            raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}{remedy}") from None
         except (pa.ArrowException, TypeError):  # Arrow's own message would quote the value.
             raise InputError(f"{key} of {name} should hold single values, all of one type") from None
     return pa.table(read)

@@ -89,6 +89,8 @@ def _run(
 
 
 def _admission(summary: Any, notes: Any, reader: Reader) -> pa.Table:
+    if getattr(summary, "ndim", 0) == 1 and hasattr(summary, "to_dict"):  # a row of a pandas table
+        summary = summary.to_dict()
     if not isinstance(summary, str | Mapping):
         raise InputError("summary should be a text, or a dict with a text and perhaps a note_id and time")
     row = {"note_id": "summary", **({"text": summary} if isinstance(summary, str) else summary), "category": SUMMARY}

@@ -4,4 +4,5 @@ import os
 
 from clinray.pipelines import USERS_HOME
 
-os.environ["HOME"] = os.environ[USERS_HOME]  # Ray itself was started with another.
+if home := os.environ.get(USERS_HOME):  # Ray itself was started with another.
+    os.environ["HOME"] = home

@@ -102,15 +102,18 @@ class Job:
         """What a worker must be able to see."""
         return [self.source.folder, self.work / "scratch.json"]
 
+    def check_columns(self) -> None:
+        """Refuse a `--column` that is in none of the tables opened so far."""
+        for ours, theirs in self.options.columns:
+            if theirs not in self.source.reader.headers and (ours, theirs) != ("patient_id", "admission_id"):
+                raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
+
     def begin(self, *, track: bool = True, also_reads: Iterable[Location] = ()) -> None:
         """Call it once all that headers can show has been checked, and the source's small tables have been read.
 
         `also_reads` names further files on which the results depend. Those that options name are found here.
         """
-        reader = self.source.reader
-        for ours, theirs in self.options.columns:
-            if theirs not in reader.headers and (ours, theirs) != ("patient_id", "admission_id"):
-                raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
+        self.check_columns()
         if self._folder is None:
             self._claim([*self.source.files, *also_reads])
         from clinray.pipelines import runtime

@@ -38,7 +38,7 @@ def run(options: PredictOptions) -> None:
         job.begin()
         study.read_notes(keep_notes=True)
         corpus = study.corpus()
-        predictor.check_categories(corpus)
+        predictor.check_categories(corpus, "map them with --category OURS=THEIRS, where OURS is")
         predictions, evidence = _score(study, model, corpus)
         write_predictions(study, predictions, model.name)
         pq.write_table(evidence, job.results / "evidence.parquet")
@@ -52,7 +52,7 @@ def run(options: PredictOptions) -> None:
         closing += _validate(study, model, corpus, predictions, facts)
         if (job.results / _VALIDATION).exists():
             facts["validation"] = _VALIDATION
-        facts["source"] = study.description()["source"]
+        facts |= {name: study.description()[name] for name in ("source", "notes_read")}
         write_patient_page(job.results / "report.html", model, predictions, shown, evidence, facts)
         job.finish(closing)
 

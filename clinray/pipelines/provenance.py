@@ -29,8 +29,9 @@ from clinray.provenance.ranking import ranked
 from clinray.provenance.results import measure
 from clinray.provenance.similarity import bert_scores
 from clinray.provenance.tracer import SCHEMAS, Tracer
+from clinray.records.categories import listing
 from clinray.records.marks import unpack
-from clinray.records.schema import EVENTS
+from clinray.records.schema import EVENTS, SUMMARY
 from clinray.records.storage import Location
 from clinray.report.provenance.closing import closing_lines
 from clinray.report.provenance.pages import Pages
@@ -56,6 +57,7 @@ def run(options: ProvenanceOptions) -> None:
         from clinray.pipelines.steps import map_steps
 
         shards = gather(job, only_admissions(tracer.admissions, encoder), shard_bytes=SHARD_BYTES)
+        _check_summaries(job, tracer, shards)
         events = gather_events(job, shards.count, tracer.admissions)
         get_encoder, gpus = build_encoder(job, shards, encoder, options.device)
         gpus = gpus or (job.cluster.gpus_for(options.device) if options.bertscore else 0)
@@ -102,6 +104,17 @@ def _plan(job: Job, options: ProvenanceOptions) -> Tracer:
         flags=not options.no_flags,
         bertscore=options.bertscore,
     )
+
+
+def _check_summaries(job: Job, tracer: Tracer, shards: "Shards") -> None:
+    """Under another name, the chart's own summary would not be traced, or would vouch for a draft that repeats it."""
+    remedy = 'name their category, as in --category "Discharge summary=DS"'
+    if shards.categories[SUMMARY] or not shards.categories:
+        return
+    if tracer.drafts is None and tracer.admissions is None:
+        raise InputError(f"no note is a discharge summary (there are {listing(shards.categories)}); {remedy}")
+    if tracer.drafts is not None:
+        job.say(f"All of these are sources: {listing(shards.categories)}. If some are discharge summaries, {remedy}")
 
 
 def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shards", steps: Sequence["Step"]) -> None:
@@ -152,9 +165,9 @@ def _left_out(
         if len(skipped):
             raise InputError(f"every admission failed, the first with: {skipped['reason'][0]}")
         given = [f"--{name}" for name in ("admissions", "summaries", "gold") if getattr(options, name)]
-        if tracer.admissions is not None:
-            raise InputError(f"no admission in {given[0]} has both notes and a summary in the data; check its ids")
-        raise InputError('no note is a discharge summary; name their category, as in --category "Discharge summary=DS"')
+        if tracer.admissions is None:
+            raise InputError("no note belongs to an admission; check the admission_id column")
+        raise InputError(f"no admission in {given[0]} has both notes and a summary in the data; check its ids")
     counts: dict[str, Any] = {}
     if options.admissions and tracer.admissions is not None:
         counts["admissions_not_found"] = len(tracer.admissions.unique()) - metrics["admissions"] - len(skipped)

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.pipelines.job import Job
 from clinray.pipelines.steps import Step, Tables, map_steps
+from clinray.records.categories import listing
+from clinray.records.columns import counts_of
 from clinray.records.limits import check_admissions, check_notes
 from clinray.records.schema import NOTES
 from clinray.records.source import Source
@@ -34,7 +35,8 @@ _STORED_BLOCK_BYTES = 64 << 20
 class Shards:
     count: int
     files: list[Location]
-    join_pieces: bool
+    join_pieces: Callable[[pa.Table], pa.Table] | None
+    categories: Counter[str]  # of the notes that were kept
     dropped: Counter[str]  # notes, by reason
     timed: bool  # whether any note of the source has a time
 
@@ -42,15 +44,8 @@ class Shards:
         """A shard's notes, sorted by admission, time (unknown last) and then their order in the source."""
         notes = read_slices(self.files, number, NOTES)
         if self.join_pieces:
-            notes = _joined(notes)
+            notes = self.join_pieces(notes)
         return notes.sort_by([("admission_id", "ascending"), ("time", "ascending")]).combine_chunks()
-
-
-def _joined(pieces: pa.Table) -> pa.Table:
-    keys = [name for name in NOTES.names if name != "text"]
-    notes = pieces.group_by(keys, use_threads=False).aggregate([("text", "list")])
-    text = pc.binary_join(notes["text_list"], pa.scalar("\n", pa.large_string()))
-    return notes.select(keys).append_column("text", text).sort_by("note_id")
 
 
 def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_BYTES) -> Shards:
@@ -70,21 +65,20 @@ def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_B
     if not sum(fact["read"] for fact in facts):
         raise InputError(f"{source.note_parts[0].file.name} has a header but no notes; check --data")
     unused = set(job.options.categories).difference(*(fact["mapped"] for fact in facts))
+    categories = sum((Counter(fact["categories"]) for fact in facts), Counter[str]())
     if unused and job.name != "predict":  # New stays may not have every category yet.
-        raise InputError(f"no note has the category {min(unused)}; check --category")
+        raise InputError(f"no note has the category {min(unused)}; check --category against {listing(categories)}")
     kept = pa.concat_tables(step.table("kept") for step in steps)
-    if not source.notes_come_in_pieces:
-        refuse_repeats(
-            pa.concat_tables(step.table("ids") for step in steps)["note_id"], "note_id", "the table of notes"
-        )
-    check_admissions(kept, count_notes=not source.notes_come_in_pieces)
+    ids = pa.concat_tables(step.table("ids") for step in steps)["note_id"]
+    refuse_repeats(ids, "note_id", "the table of notes", source.if_note_ids_repeat)
+    check_admissions(kept, count_notes=not source.join_pieces)
     files = [step.folder / f"{n}.arrow" for step, fact in zip(steps, facts, strict=True) for n in range(fact["blocks"])]
     dropped = sum((Counter(fact["dropped"]) for fact in facts), Counter[str]())
-    return Shards(count, files, source.notes_come_in_pieces, dropped, any(fact["timed"] for fact in facts))
+    return Shards(count, files, source.join_pieces, categories, dropped, any(fact["timed"] for fact in facts))
 
 
 def _store(source: Source, part: Part, screen: Screen | None, count: int, step: Step) -> None:
-    dropped, ids, kept = Counter[str](), [], []
+    dropped, categories, ids, kept = Counter[str](), Counter[str](), [], []
     facts = {"read": 0, "blocks": 0, "timed": False}
 
     def blocks() -> Iterator[list[pa.Table]]:
@@ -98,7 +92,8 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
                 rows = rows[screen(notes.drop_columns("text").take(rows), dropped)]
             chosen = notes.select(NOTES.names).take(rows)
             kept.append(check_notes(chosen, part.file.name, facts["read"] + rows + 1))
-            if not source.notes_come_in_pieces:
+            categories.update(counts_of(chosen["category"]))
+            if not source.pieces_share_ids:
                 ids.extend(notes["note_id"].chunks)
             facts["read"] += len(notes)
             facts["timed"] |= notes["time"].null_count < len(notes)
@@ -115,7 +110,7 @@ def _store(source: Source, part: Part, screen: Screen | None, count: int, step: 
     sizes = pa.concat_tables(kept or [check_notes(NOTES.empty_table(), part.file.name, np.empty(0))])
     step.finish(
         {"ids": pa.table({"note_id": pa.chunked_array(ids, pa.string())}), "kept": sizes},
-        facts | {"dropped": dropped, "mapped": sorted(source.reader.categories)},
+        facts | {"dropped": dropped, "categories": categories, "mapped": sorted(source.reader.categories)},
     )
 
 

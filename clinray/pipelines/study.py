@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.options.risk import LabelledOptions, PrepareOptions
 from clinray.pipelines.job import Job
+from clinray.records.categories import listing, safe_counts
 from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.labels import labelled_stays
 from clinray.records.listfiles import find_list_files
@@ -39,6 +40,7 @@ class Study:
     reads: Collection[str]  # what the models read, if there are any: "tokens", "text", "events"
     own_times: bool  # whether the data gave prediction times, rather than leaving them to the window
     split: str = ""  # how the patients were split, as a sentence
+    categories: Counter[str] = field(default_factory=Counter)  # the notes to read, so that a user can spot a leak
     _shards: Sequence["Step"] = field(default=(), repr=False)
 
     @classmethod
@@ -65,6 +67,7 @@ class Study:
         events = _events(source, variables, stays, question.task, needed=not trained_for) if variables else None
         if "events" in reads:
             _require_events(source, BENCHMARK_VARIABLES, "a model of chart and lab events")
+        job.check_columns()  # before a mistyped one is felt as a missing outcome
         stays = eligible_stays(stays, question, events, flow, training=not trained_for)
         study = cls(job, question, stays, flow, reads, own_times)
         if isinstance(options, PrepareOptions):
@@ -108,7 +111,8 @@ class Study:
         for name in found.column_names[1:]:
             stays = with_column(stays, name, found[name].take(rows.drop_null()))
         self.stays = splits.assign_splits(stays, job.options.seed, flow) if self.split else stays
-        job.say(self.headline())
+        self.categories = sum((Counter(step.facts["categories"]) for step in self._shards), Counter[str]())
+        job.say(f"{self.headline()}. Notes to read: {listing(self.categories)}")
 
     def corpus(self) -> "Corpus":
         """The stays' tokens, in the order of `stays`."""
@@ -200,7 +204,8 @@ class Study:
             "own_times": self.own_times,
             "notes_read": self._notes_read(),
             "split": self.split,
-            "cohort": cohort | {"notes": dict(self.flow.notes.most_common())},
+            "cohort": cohort
+            | {"notes": dict(self.flow.notes.most_common()), "categories": safe_counts(self.categories)},
         }
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from clinray.pipelines.job import Job
 from clinray.pipelines.shards import gather
 from clinray.pipelines.steps import Step, map_steps
+from clinray.records.columns import counts_of
 from clinray.risk.corpus import Corpus
 from clinray.risk.tasks import Question
 from clinray.risk.window import Window, mention_comfort_care
@@ -33,7 +34,8 @@ def tokenise(
         if "tokens" in keep:
             flagged = tables["stays"].append_column("comfort_care", mention_comfort_care(found, notes))
             tables = corpus.to_tables() | {"stays": flagged}
-        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), dropped)
+        facts = {"dropped": dropped, "categories": counts_of(notes["category"])}
+        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), facts)
 
     steps = map_steps(job, "tokenising", shards.count, tokenise_shard)
-    return steps, sum((Counter(step.facts) for step in steps), shards.dropped)
+    return steps, sum((Counter(step.facts["dropped"]) for step in steps), shards.dropped)

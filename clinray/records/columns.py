@@ -1,5 +1,6 @@
 """Small operations on Arrow tables that Arrow itself lacks."""
 
+from collections import Counter
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +16,16 @@ def with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
 
 def has_any(table: pa.Table, column: str) -> bool:
     return column in table.column_names and table[column].null_count < len(table)
+
+
+def counts_of(column: pa.Array | pa.ChunkedArray) -> Counter[Any]:
+    return Counter({entry["values"]: entry["counts"] for entry in pc.value_counts(column).to_pylist()})
+
+
+def commonest_first(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """The distinct values. Ties are in their own order, so that the order of the rows never matters."""
+    counts = counts_of(column.drop_null())
+    return sorted(counts, key=lambda value: (-counts[value], value))
 
 
 def without(table: pa.Table, unfit: Any) -> pa.Table:

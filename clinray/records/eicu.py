@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records import values
 from clinray.records.diagnoses import chronic_conditions
+from clinray.records.pieces import join_lines
 from clinray.records.schema import TIME
 from clinray.records.source import Source
 from clinray.records.storage import Location
@@ -43,7 +44,7 @@ def _time(minutes: pa.ChunkedArray) -> pa.ChunkedArray:
 
 class Eicu(Source):
     name = "eICU"
-    notes_come_in_pieces = True
+    pieces_share_ids = True
 
     @staticmethod
     def recognises(folder: Location) -> bool:
@@ -51,6 +52,7 @@ class Eicu(Source):
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)
+        self.join_pieces = join_lines
         required = {_STAY: KEY, "uniquepid": KEY, "age": values.numbers, "hospitaldischargestatus": values.strings}
         required |= dict.fromkeys(["unitdischargeoffset", "hospitaldischargeoffset"], values.integers)
         self._patients = self._open("patient", required, {"gender": values.strings})

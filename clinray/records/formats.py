@@ -139,5 +139,7 @@ Format = Csv | JsonLines | Parquet
 _FORMATS: dict[str, type[Format]] = {"csv": Csv, "tsv": Csv, "jsonl": JsonLines, "parquet": Parquet}
 
 
-def format_of(file: Location) -> type[Format] | None:
-    return _FORMATS.get(file.name.lower().removesuffix(".gz").rpartition(".")[2])
+def format_of(file: Location, named: bool = False) -> type[Format] | None:
+    """A `.txt` file is a table only if the user has `named` it as one, since data comes with licences and read-mes."""
+    ending = file.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return Csv if named and ending in ("txt", "psv", "dat") else _FORMATS.get(ending)

@@ -37,7 +37,7 @@ class Meds(Source):
 
     def _stays(self) -> pa.Table:
         subjects, deaths = [], []
-        for block in Table("data", self.note_parts).only("subject_id", "time", "code").blocks():
+        for block in Table(self.note_parts).only("subject_id", "time", "code").blocks():
             subjects.append(block["subject_id"].unique())
             deaths.append(block.filter(pc.field("code") == _DEATH))
         if not subjects:

@@ -9,6 +9,8 @@ from pydantic import Field, field_validator
 
 from clinray.settings import Settings
 
+_TABLES = ("notes", "stays", "events")
+
 
 def column_key(name: str) -> str:
     """A header as clinray spells it.
@@ -20,17 +22,25 @@ def column_key(name: str) -> str:
 
 
 class Reading(Settings):
+    table: list[str] = Field([], description="OURS=THEIRS: read your files THEIRS (* for any text) as the table OURS")
     column: list[str] = Field([], description="OURS=THEIRS: read your column THEIRS as OURS; repeatable")
     category: list[str] = Field([], description="OURS=THEIRS: read your note category THEIRS as OURS; repeatable")
     encoding: str = Field("utf-8", description="of CSV and JSON Lines files, such as cp1252 or utf-16")
     date_order: Literal["day-first", "month-first"] | None = Field(None, description="settles dates like 01/02/2024")
     timezone: str | None = Field(None, description="of times that name none, such as America/New_York")
 
-    @field_validator("column", "category")
+    @field_validator("table", "column", "category")
     @classmethod
     def _are_pairs(cls, pairs: list[str]) -> list[str]:
         if not all(re.fullmatch(r"[^=]*[^=\s][^=]*=.*\S.*", pair) for pair in pairs):
             raise ValueError("write it as OURS=THEIRS, such as text=note_body")
+        return pairs
+
+    @field_validator("table")
+    @classmethod
+    def _are_plain_tables(cls, pairs: list[str]) -> list[str]:
+        if not all(column_key(pair.split("=")[0]) in _TABLES for pair in pairs):
+            raise ValueError(f"OURS is one of {', '.join(_TABLES)}")
         return pairs
 
     @field_validator("encoding")
@@ -47,6 +57,10 @@ class Reading(Settings):
         if zone is not None and zone not in available_timezones():
             raise ValueError("no such zone; give a name such as UTC or America/New_York")
         return zone
+
+    def files_of(self, table: str) -> list[str]:
+        """The patterns that name a table's files."""
+        return [theirs.strip() for ours, theirs in (p.split("=", 1) for p in self.table) if column_key(ours) == table]
 
     @property
     def columns(self) -> list[tuple[str, str]]:

@@ -52,16 +52,17 @@ MATCHES = pa.schema(
 )
 
 SUMMARY = "Discharge summary"
+DISCHARGE = r"(discharge|disch|(^|[\W_])d/?c)"  # as a category may spell it
 UNCATEGORISED = "Note"
 
 
 def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Which categories say `Discharge summary`, in any case or spacing.
+    """Which categories say `Discharge summary`, in any case or spacing, in full or in short.
 
-    >>> is_summary(pa.array(["DISCHARGE_SUMMARY addendum", "Nursing", None])).to_pylist()
-    [True, False, False]
+    >>> is_summary(pa.array(["DISCHARGE_SUMMARY addendum", "D/C Summ", "CDC summary", None])).to_pylist()
+    [True, True, False, False]
     """
-    return pc.match_substring_regex(categories, r"(?i)discharge[\s_-]*summar").fill_null(False)
+    return pc.match_substring_regex(categories, rf"(?i){DISCHARGE}[\W_]*summ").fill_null(False)
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -3,7 +3,7 @@
 import csv
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -26,8 +26,10 @@ class Source(ABC):
     """Building a source checks its headers. It can then be sent to other processes, which read its notes."""
 
     name: ClassVar[str]
-    notes_come_in_pieces: ClassVar[bool] = False  # rows with one note_id are the lines of one note
     note_parts: list[Part]
+    join_pieces: Callable[[pa.Table], pa.Table] | None = None  # makes whole notes, where a row is only part of one
+    pieces_share_ids = False
+    if_note_ids_repeat = "each needs its own"
     records_deaths = True  # False if the data is not laid out for a study of mortality
     has_users_labels = False  # otherwise `label` is death in hospital
 

@@ -95,13 +95,13 @@ class Part:
                 converted[name] = convert(cells)
             except BadValue as bad:
                 row = rows_before + rows[bad.index] + 1
-                raise InputError(f"{self.file.name} row {row}, column {name}: {bad.problem}") from None
+                option = f"; {bad.option}" if bad.option else ""
+                raise InputError(f"{self.file.name} row {row}, column {name}: {bad.problem}{option}") from None
         return pa.table(converted)
 
 
 @dataclass(frozen=True)
 class Table:
-    name: str
     parts: list[Part]
 
     def has(self, column: str) -> bool:
@@ -119,7 +119,7 @@ class Table:
             )
             for part in self.parts
         ]
-        return Table(self.name, parts)
+        return Table(parts)
 
     def read(self) -> pa.Table:
         if blocks := list(self.blocks()):
@@ -156,14 +156,15 @@ class Reader:
         """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""
         if not where.exists():
             raise InputError(f"{where} does not exist; check the path")
-        files = [file for file in where.files() if format_of(file) and not file.name.startswith((".", "_"))]
+        named = not where.is_folder()
+        files = [file for file in where.files() if format_of(file, named) and not file.name.startswith((".", "_"))]
         if not files:
-            raise InputError(f"{where} is not a table; save it as .csv, .csv.gz, .jsonl or .parquet")
-        return Table(where.name, [self._part(file, required, optional, rest) for file in files])
+            raise InputError(f"{where} is not a table; save it as .csv, .tsv, .jsonl or .parquet, gzipped or not")
+        return Table([self._part(file, required, optional, rest) for file in files])
 
     def _part(self, file: Location, required: Columns, optional: Columns, rest: bool) -> Part:
         columns, encoding, renames = {**required, **optional}, self.reading.encoding, self.reading.columns
-        kind = format_of(file)
+        kind = format_of(file, named=True)
         assert kind is not None
         with _explained(file, encoding):
             cells = kind.open(file, encoding, {*columns, *(theirs for _, theirs in renames)})
@@ -174,11 +175,10 @@ class Reader:
             if theirs in keys or theirs in found:
                 found[ours] = keys.index(theirs) if theirs in keys else found[theirs]
         if missing := [name for name in required if name not in found]:
-            raise InputError(
-                f"{file.name} has no column {missing[0]}; if it has another name, add --column {missing[0]}=NAME"
-                if any(keys)
-                else f"{file.name} is empty; it needs a header and rows"
-            )
+            if not any(keys):
+                raise InputError(f"{file.name} is empty; it needs a header and rows")
+            options = " ".join(f"--column {name}=NAME" for name in missing)
+            raise InputError(f"{file.name} has no column {' or '.join(missing)}; to map your own, add {options}")
         if rest:
             renamed = {theirs for _, theirs in renames}
             columns |= {key: values.strings for key in found if key not in columns and key not in renamed}
@@ -202,8 +202,10 @@ def find_table(folder: Location, name: str) -> Location | None:
     return next(iter(unpacked or found), None)
 
 
-def refuse_repeats(column: pa.Array | pa.ChunkedArray, name: str, table: str) -> None:
+def refuse_repeats(
+    column: pa.Array | pa.ChunkedArray, name: str, table: str, remedy: str = "each needs its own"
+) -> None:
     if pc.count_distinct(column, mode="all").as_py() < len(column):
         first: dict[str, int] = {}
         row, value = next((n, v) for n, v in enumerate(column.to_pylist(), 1) if first.setdefault(v, n) != n)
-        raise InputError(f"{table} repeats a {name}, in records {first[value]} and {row}; each needs its own")
+        raise InputError(f"{table} repeats a {name}, in records {first[value]} and {row}; {remedy}")

@@ -24,13 +24,14 @@ _ORDERED_DAYS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %
 class BadValue(Exception):
     """A value that cannot be read. The reader of the file adds its name, the column and the rows read before."""
 
-    def __init__(self, index: int, problem: str) -> None:
-        self.index, self.problem = index, problem
+    def __init__(self, index: int, problem: str, option: str = "") -> None:
+        """`option` says how to settle it on the command line."""
+        self.index, self.problem, self.option = index, problem, option
 
 
-def refuse_any(wrong: np.ndarray | pa.Array, problem: str) -> None:
+def refuse_any(wrong: np.ndarray | pa.Array, problem: str, option: str = "") -> None:
     if len(rows := np.flatnonzero(wrong)):
-        raise BadValue(int(rows[0]), problem)
+        raise BadValue(int(rows[0]), problem, option)
 
 
 def _day(text: str, order: str) -> date | None:
@@ -76,7 +77,7 @@ class Clock:
         given = np.asarray(times.is_valid())
         if self.zoned is None:
             self.zoned = bool(zoned[given][0])
-        refuse_any(given & (zoned != self.zoned), "only some times name their zone; give the others' with --timezone")
+        refuse_any(given & (zoned != self.zoned), "only some times name their zone", "give the others' with --timezone")
         return times
 
     def with_dates_restored(self, notes: pa.Table) -> pa.Table:
@@ -130,5 +131,5 @@ class Clock:
                 self.date_order = best
             else:
                 differ = pc.not_equal(readings[best], readings[other]).fill_null(False)
-                refuse_any(differ, "the day or the month could come first; add --date-order day-first or month-first")
+                refuse_any(differ, "the day or the month could come first", "add --date-order day-first or month-first")
         return readings[best]

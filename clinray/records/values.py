@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clinray.records.columns import commonest_first
 from clinray.records.times import BadValue, refuse_any
 
 # How R, pandas, SQL clients and spreadsheets write an empty cell.
@@ -29,7 +30,9 @@ def map_distinct(cells: pa.Array, convert: Callable[[str], Any], kind: pa.DataTy
 
 def texts(cells: pa.Array) -> pa.Array:
     """Exactly what was written, since offsets count its characters."""
-    return cells.cast(pa.large_string()).fill_null("")
+    found = cells.cast(pa.large_string()).fill_null("")
+    refuse_any(pc.starts_with(found, "{\\rtf"), "RTF, whose codes would be read as words; export plain text")
+    return found
 
 
 def strings(cells: pa.Array) -> pa.Array:
@@ -102,8 +105,8 @@ def names(cells: pa.Array) -> pa.Array:
     """
     found = map_distinct(ids(cells), lambda cell: " ".join(unicodedata.normalize("NFC", cell).split()), pa.string())
     spellings: dict[str, str] = {}
-    for count in sorted(found.drop_null().value_counts().to_pylist(), key=lambda c: (-c["counts"], c["values"])):
-        spellings.setdefault(count["values"].casefold(), count["values"])
+    for name in commonest_first(found):
+        spellings.setdefault(name.casefold(), name)
     return map_distinct(found, lambda cell: spellings[cell.casefold()], pa.string())
 
 

@@ -61,10 +61,14 @@ def eligible_stays(
         stays = stays.append_column("label", pa.nulls(len(stays), pa.int64()))
     if training and events is None and not has_any(stays, "label"):
         raise InputError(
-            "no stay has an outcome; add a label column, map yours with --column label=NAME, or add --labels"
+            "no stay has an outcome; add a label column to stays, name yours with --table stays=FILE and "
+            "--column label=NAME, or add --labels"
         )
     stays = _with_patients(stays, needed=training or events is not None or has_any(stays, "label"))
     stays = with_windows(stays, question)
+    # A death that has only its date is no earlier than the end of the stay, if that came on the same day.
+    dated = pc.equal(stays["death_time"], pc.floor_temporal(stays["end"], unit="day")).fill_null(False)
+    stays = with_column(stays, "death_time", pc.if_else(dated, stays["end"], stays["death_time"]))
 
     if task.icu_benchmark:
         stays = _benchmark_rules(stays, flow)

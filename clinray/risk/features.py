@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow.compute as pc
 
+from clinray.records.columns import commonest_first
 from clinray.risk.corpus import Corpus
 from clinray.risk.settings import WordVectorSettings
 
@@ -35,9 +35,8 @@ class Features:
     @staticmethod
     def categories_of(corpus: Corpus) -> list[str]:
         spellings: dict[str, str] = {}
-        seen = pc.value_counts(corpus.notes["category"]).to_pylist()
-        for entry in sorted(seen, key=lambda entry: (-entry["counts"], entry["values"])):
-            spellings.setdefault(category_key(entry["values"]), entry["values"].strip())
+        for category in commonest_first(corpus.notes["category"]):
+            spellings.setdefault(category_key(category), category.strip())
         return list(spellings.values())
 
     def adding(self, **arrays: np.ndarray) -> Self:

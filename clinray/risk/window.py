@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import look_up, without
 from clinray.records.reading import column_key
-from clinray.records.schema import hours_between
+from clinray.records.schema import DISCHARGE, hours_between
 from clinray.records.values import map_distinct
 from clinray.risk.tasks import Question
 from clinray.text.tokens import tokenize
@@ -22,7 +22,10 @@ PAPER_CATEGORIES = ("radiology", "ecg", "nursing/other", "echo", "nursing", "phy
 PAPER_NOTES = 30
 EARLIEST = timedelta(days=30)  # A note dated longer before its stay is misdated or misfiled, so its time is unknown.
 
-_WRITTEN_AT_THE_END = r"(?i)(discharge|death)[\s_-]*(summar|note|letter|report)"
+_WRITTEN_AT_THE_END = (
+    rf"(?i)({DISCHARGE}|death|deceased|expir(ation|ed|y))[\W_]*(summ|note|letter|report|doc|instruction)"
+    r"|autopsy|post[\W_]*mortem|pronouncement"
+)
 _COMFORT_CARE = (
     r"(?i)comfort[\s-]+(measures|care|focused)|\b(cmo|dnr|dni|dnar)\b|do[\s-]+not[\s-]+(attempt\s+)?(resuscitat|intubat)"
     r"|\bno\s+cpr\b|end[\s-]+of[\s-]+life"
@@ -98,7 +101,7 @@ class Window:
             missing = "stays have no start or prediction_time" if timed else "notes have no time"
             raise InputError(
                 f"{missing}, so a model could read what was written after the outcome; "
-                "add the column, or if every note is fair input, add --window-hours all"
+                "add the column, or if every note is fair input, prepare or train with --window-hours all"
             )
         if self.question.protocol == "paper":
             placed = _drop(placed, place >= PAPER_NOTES, f"After a stay's first {PAPER_NOTES} notes", dropped)

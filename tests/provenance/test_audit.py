@@ -30,6 +30,19 @@ def flags(summary, *notes, events=None, time=None):
         ("certainty", "He has diabetes.", "Family History:\nDiabetes."),
         ("term", "Started on hydroxyzine for blood pressure.", "Started on hydralazine for blood pressure."),
         ("term", "He has a long history of asthma.", "He has a long history of congestive heart failure."),
+        ("term", "Blood cultures grew MRSA.", "Blood cultures grew MSSA."),
+        (
+            "term",
+            "He had a STEMI and was taken for catheterization.",
+            "He had an NSTEMI and was taken for catheterization.",
+        ),
+        ("term", "Echo shows HFrEF with mitral regurgitation.", "Echo shows HFpEF with mitral regurgitation."),
+        ("term", "Urine grew Proteus sensitive to ceftriaxone.", "Urine grew Proteus resistant to ceftriaxone."),
+        (
+            "term",
+            "Urine grew Klebsiella, treated with ceftriaxone.",
+            "Urine grew Pseudomonas, treated with ceftriaxone.",
+        ),
     ],
 )
 def test_a_difference_is_flagged_beside_its_source(reason, said, charted):
@@ -51,6 +64,8 @@ def test_a_difference_is_flagged_beside_its_source(reason, said, charted):
         ("Possible pneumonia.", "Pneumonia cannot be excluded."),
         ("She has a history of high blood pressure.", "She has a history of hypertension."),
         ("He fell on the stairs.", "His daughter says he fell on the stairs."),
+        ("Wound cultures grew Staphylococcus.", "Wound cultures grew MSSA."),
+        ("Admitted with an NSTEMI.", "Admitted with a non-ST elevation myocardial infarction."),
     ],
 )
 def test_the_same_in_other_words_is_not_flagged(said, charted):
@@ -61,6 +76,19 @@ def test_what_has_no_source():
     charted = "The wound was irrigated and closed in layers with absorbable sutures."
     for said in ("He underwent an urgent bypass operation.", f"{charted[:-1]} despite osteomyelitis."):
         assert [(flag["reason"], flag["source_note_id"]) for flag in flags(said, charted)] == [("unsupported", None)]
+
+
+def test_one_word_in_common_does_not_make_a_sentence_a_changed_copy():
+    found = flags("Discharged home.", "He took some nitroglycerin tablets at home with no relief.")
+    assert [flag["reason"] for flag in found] == ["unsupported"]
+
+
+def test_a_dose_and_its_frequency_must_stand_together():
+    notes = ["Lasix 80 mg b.i.d.", "Lasix 40 mg daily."]
+    found = audit("Lasix 80 mg daily.", notes).to_pylist()
+    assert [(flag["reason"], flag["source_text"]) for flag in found] == [("number", notes[0])]
+    for agreeing in ("Furosemide 80 mg once a day.", "Lasix was changed to 80 mg."):
+        assert len(audit("Lasix 80 mg daily.", [*notes, agreeing])) == 0
 
 
 def test_only_a_value_given_as_current_is_superseded():

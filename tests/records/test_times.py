@@ -39,7 +39,7 @@ def test_any_zone_gives_the_same_instant(time, quarters, spelling):
 def test_day_or_month_first_is_asked_for_unless_the_source_has_settled_it():
     with pytest.raises(BadValue) as refusal:
         read("05/05/2024", "01/02/2024")
-    assert (refusal.value.index, "--date-order" in refusal.value.problem) == (1, True)
+    assert (refusal.value.index, "--date-order" in refusal.value.option) == (1, True)
     assert read("01/02/2024", clock=Clock("month-first")) == [datetime(2024, 1, 2)]
     read("25/03/2024", clock=(clock := Clock()))
     assert read("01/02/2024", clock=clock) == [datetime(2024, 2, 1)]
@@ -51,7 +51,7 @@ def test_times_with_and_without_a_zone_are_mixed_only_once_the_zone_is_named():
     read("2024-07-01T12:00:00Z", clock=(clock := Clock()))
     with pytest.raises(BadValue) as refusal:
         read("2024-07-01 08:00", clock=clock)
-    assert "--timezone" in refusal.value.problem
+    assert "--timezone" in refusal.value.option
     times = read(
         "2024-07-01T12:00:00Z",
         "2024-07-01 08:00",

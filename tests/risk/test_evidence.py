@@ -93,7 +93,7 @@ def test_the_patient_page_leads_from_evidence_to_its_origin(trained, written, tm
         pytest.skip("Chromium is not installed")
     hostile = "stable </script><img src=x onerror=alert(1)>"
     model, stays = trained("tfidf"), written([hostile], NOTES)
-    facts = {"source": "tables", "synthetic": False, "unknown_word_share": 0.5}
+    facts = {"source": "tables", "notes_read": "Every note", "synthetic": False, "unknown_word_share": 0.5}
     predictions, evidence = model.predictions(stays), evidence_of(model, stays)
     write_patient_page(tmp_path / "report.html", model, predictions, stays, evidence, facts)
     quiet = ["background-networking", "component-update", "sync", "quic"]

@@ -4,6 +4,7 @@ A flag says "not found in this chart" or "differs from", never "false": the char
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from clinray.provenance.audit.differences import (
 from clinray.provenance.audit.measurements import PAST, PRESENT, Measurements, Reading
 from clinray.provenance.audit.signs import changed_signs
 from clinray.provenance.audit.support import sources_of, unsupported_words
-from clinray.provenance.audit.swaps import SYNONYM, cue_changes, swap_reason
+from clinray.provenance.audit.swaps import SYNONYM, confusions, cue_changes, swap_reason
 from clinray.provenance.cascade import Evidence
 from clinray.provenance.events import Events, filler
 from clinray.provenance.links import COPIED, EDITED, KINDS, LINKS, Link
@@ -112,7 +113,9 @@ class Audit:
     def flags(self) -> pa.Table:
         """At most one flag of each reason for each statement."""
         sources = sources_of(self.evidence, self.statements)
-        found = [*self._differences(sources), *self._values()]
+        found = [*self._differences(sources), *self._values(), *self._regimens()]
+        for ours, theirs in confusions(self.prose, self.chart.first_statement, sources):
+            found.append(Flag(TERM, ours, ours + 1, theirs, theirs + 1))
         explained = self._beside_events()
         for start, end, *_ in [*self.cited, *(flag[1:] for flag in found)]:
             explained[start:end] = True
@@ -189,6 +192,13 @@ class Audit:
                     later = ours["form"] != HINTED and measurements.restated(index, repeats)
                     if later and measurements.tense(ours) != PAST:
                         yield _against(SUPERSEDED, (int(ours["start"]), int(ours["end"])), later)
+
+    def _regimens(self) -> Iterator[Flag]:
+        """A drug's dose and its frequency that the notes each have, but never together."""
+        for measured in self._measured.values():
+            for dose, often in pairwise(measured):
+                if other := self.measurements.other_frequency(dose, often):
+                    yield _against(NUMBER, (int(often.quantity["start"]), int(often.quantity["end"])), other)
 
     def _words(self, start: int, end: int) -> tuple[int, int]:
         return int(self.prose.tokens.starts[start]), int(self.prose.tokens.ends[end - 1])

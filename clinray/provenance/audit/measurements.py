@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -39,6 +40,10 @@ class Measurement:
     start: int  # the token at which its name begins
     quantity: Quantity
     name: Name
+
+
+def _is_frequency(value: Reading | Measurement) -> bool:
+    return value.quantity["dimension"] == FREQUENCY
 
 
 @cache
@@ -144,6 +149,19 @@ class Measurements:
         agreeing = [reading.time for reading in readings if equal(ours, reading.quantity)]
         later = [reading for reading in readings if max(agreeing, default=UNDATED) < reading.time < UNDATED]
         return max(reversed(later), key=lambda reading: reading.time, default=None)
+
+    def other_frequency(self, dose: Measurement, often: Measurement) -> Reading | None:
+        """Where these two are a drug's dose and frequency: how often the notes give that dose, if never so often."""
+        if dose.start != often.start or _is_frequency(dose) or not _is_frequency(often):
+            return None
+        other, readings = None, self.in_notes(dose)
+        for reading, following in zip_longest(readings, readings[1:]):
+            if equal(dose.quantity, reading.quantity):
+                says_how_often = following and following.start == reading.start and _is_frequency(following)
+                if not says_how_often or equal(often.quantity, following.quantity):
+                    return None
+                other = following
+        return other
 
     def restated(self, index: int, candidates: np.ndarray) -> Reading | None:
         """The latest of the sentences that are all but the statement's own, if it has another value for a quantity."""

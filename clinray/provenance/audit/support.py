@@ -48,6 +48,9 @@ def unsupported_words(
             needs[statement] = -1
         elif not links:
             needs[statement], sources[statement, 1:] = max(least, _UNLINKED), -1
+            tokens = slice(*prose.tokens_of(first + statement))
+            if np.count_nonzero(prose.content[tokens] & ~idle[tokens]) == 1:  # as in "Discharged home"
+                idle[tokens] = False
         elif evidence.similarities[statement].max() >= links[0].score:  # The encoder vouches for the rewording.
             needs[statement] = 0
     terms = (shortlists.weights, shortlists.charted)

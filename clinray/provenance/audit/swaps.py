@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
@@ -40,10 +41,33 @@ def swap_reason(prose: Prose, claims: Claims, ours: range, theirs: range) -> int
     if len(said) == len(charted) == 1 and re.sub(r"\d+", "0", said[0]) == re.sub(r"\d+", "0", charted[0]):
         return NUMBER  # L4 for L5
     kinds = [int(np.bitwise_or.reduce(claims.kinds[side.start : side.stop])) for side in (ours, theirs)]
-    if (kinds[0] | kinds[1]) & (DRUG | DIAGNOSIS) or kinds[0] & kinds[1] & NAMED:
-        return TERM if Levenshtein.distance("".join(said), "".join(charted)) > 1 else SYNONYM
     opposites = (set(pair.split()) for pair in read_lists("clinical")["opposites"])
-    return TERM if any({*said, *charted} == pair for pair in opposites) else None
+    if any({*said, *charted} == pair for pair in opposites):
+        return TERM
+    # Unless both words are medical, one word in common around them is chance.
+    content = np.count_nonzero(claims.kinds[slice(*prose.tokens_of(prose.sentence_of[ours[0]]))] & (CONTENT | QUANTITY))
+    one_is_medical = (kinds[0] | kinds[1]) & (DRUG | DIAGNOSIS) and content > len(ours) + 1
+    if one_is_medical or kinds[0] & kinds[1] & (DRUG | DIAGNOSIS | NAMED):
+        return TERM if Levenshtein.distance("".join(said), "".join(charted)) > 1 else SYNONYM
+    return None
+
+
+def confusions(prose: Prose, first: int, sources: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The token of a word like STEMI that the chart never has, and that of its like, NSTEMI, in a source."""
+    words, ids, charted = prose.tokens.words, prose.tokens.ids, prose.bounds[first]
+    listed = {word: number for number, word in enumerate(words) if word in _confusable()}
+    for word, number in listed.items():
+        tokens, rivals = np.flatnonzero(ids == number), [listed.get(other, -1) for other in _confusable()[word]]
+        for token in tokens.tolist() if len(tokens) and tokens[0] >= charted else ():
+            against = np.isin(prose.sentence_of[:charted], sources[prose.sentence_of[token] - first])
+            for rival in np.flatnonzero(against & np.isin(ids[:charted], rivals))[:1].tolist():
+                yield token, rival
+
+
+@cache
+def _confusable() -> dict[str, list[str]]:
+    groups = [group.split() for group in read_lists("clinical")["confusable"]]
+    return {word: group for group in groups for word in group}
 
 
 def cue_changes(prose: Prose, claims: Claims, shortlists: Shortlists) -> Iterator[tuple[int, int, int]]:

@@ -36,7 +36,7 @@ def write_patient_page(
 ) -> None:
     """`corpus` holds the `readable` stays with their text.
 
-    `facts` has `source`, `synthetic` and `unknown_word_share`, and `validation` if that names a page of scores.
+    `facts` has `source`, `notes_read`, `synthetic` and `unknown_word_share`, and perhaps `validation`, a page.
     """
     rows = {stay: row for row, stay in enumerate(corpus.stays["stay_id"].to_pylist())}
     evidence, room, stays = evidence.filter(pc.field("stay_id").isin(list(rows))), _MOST_CHARACTERS, []
@@ -53,7 +53,7 @@ def write_patient_page(
     binary = len(model.classes) == 2
     page = render(
         "patients.html",
-        title="Stays by risk" if binary else "Predicted classes",
+        title=f"Stays by risk of {_outcome(model)}" if binary else "Predicted classes",
         synthetic=facts["synthetic"],
         scripts=("notes.js", "patients.js"),
         facts=facts,
@@ -63,6 +63,11 @@ def write_patient_page(
         data={"stays": stays, "threshold": model.threshold if binary else None},
     )
     file.write_text(page, encoding="utf-8")
+
+
+def _outcome(model: Model) -> str:
+    named = {"mortality": "death in hospital", "aki": "acute kidney injury"}
+    return named.get(model.about.get("task", ""), f"label {model.classes[-1]}")
 
 
 def _notes(stay: Corpus) -> list[dict[str, Any]]:

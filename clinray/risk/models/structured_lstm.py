@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from torch import Tensor, nn
 
 from clinray.errors import InputError
+from clinray.records.columns import commonest_first
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features, as_array
 from clinray.risk.network import Dropout, Network
@@ -30,8 +31,7 @@ class StructuredLstm(Network):
         events = _measurements(train)
         if not len(events):
             raise InputError("the training stays have no numeric events; give an events table, or choose a text model")
-        counts = sorted((-row["counts"], row["values"]) for row in pc.value_counts(events["variable"]).to_pylist())
-        variables, scales = [name for _, name in counts[:_MOST_VARIABLES]], []
+        variables, scales = commonest_first(events["variable"])[:_MOST_VARIABLES], []
         for name in variables:
             values = np.sort(events["value"].filter(pc.equal(events["variable"], name)).to_numpy())
             values = values.clip(*np.quantile(values, [0.001, 0.999], method="nearest"))  # Charts hold wild values.

@@ -30,6 +30,8 @@ diagnoses: >
   obstruction osteopenia palpitations pancytopenia parkinson perforation pneumonia pneumothorax hemothorax polyp
   preeclampsia prolapse rash reflux regurgitation schizophrenia sciatica seizure sepsis shingles shock sprain stricture
   stroke syncope tachycardia tamponade thrombus tremor tuberculosis tumor ulcer varices vertigo vomiting wheezing
+  acinetobacter aspergillus candida citrobacter clostridium clostridioides enterobacter enterococcus haemophilus klebsiella
+  legionella listeria mssa mycoplasma proteus pseudomonas salmonella serratia staphylococcus streptococcus vre
 diagnosis_endings: algia emia iasis itis oma osis pathy penia plegia thyroidism uria
 not_diagnoses: diagnosis prognosis anastomosis diploma aroma stoma empathy sympathy academia oklahoma
 
@@ -54,6 +56,14 @@ alike:
   - arthritis osteoarthritis
   - fatigue tiredness
   - metastasis metastases metastatic
+  - staphylococcus staph aureus mrsa mssa
+  - streptococcus strep
+  - enterococcus vre
+  - clostridium clostridioides
+  - candida candidiasis yeast
+
+# Nearly the same word, or the same in most of what it stands for, but never one for another.
+confusable: [stemi nstemi, mrsa mssa, hfref hfpef hfmref, dka hhs, svt vt nsvt, iddm niddm, t1dm t2dm, aml cml cll]
 
 # What is measured again and again, so that a later value replaces an earlier one. Drugs and `events` add to these.
 results: [albumin, alkaline phosphatase, alt, ammonia, amylase, anion gap, ast, bicarbonate, bilirubin, blood sugar, bnp,
@@ -80,4 +90,5 @@ past_tense: was were had showed revealed received gave given rose fell dropped p
 opposites: [increased decreased, increase decrease, increasing decreasing, improved worsened, improving worsening,
   better worse, high low, higher lower, upper lower, elevated decreased, elevated low, elevated normal, acute chronic,
   benign malignant, mild severe, anterior posterior, proximal distal, medial lateral, superior inferior,
-  started stopped, continued discontinued, continue stop, continue discontinue, male female, systolic diastolic]
+  started stopped, continued discontinued, continue stop, continue discontinue, male female, systolic diastolic,
+  sensitive resistant, susceptible resistant, reduced preserved, ischemic hemorrhagic]

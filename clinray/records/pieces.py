@@ -1,0 +1,30 @@
+"""Notes that a source stores in several rows. They are put together once an admission's rows are in one shard."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.records.columns import with_column
+from clinray.records.schema import NOTES
+
+_DIGITS = 9
+
+
+def join_lines(rows: pa.Table, between: str = "\n") -> pa.Table:
+    """One note from all the rows that have its id, in their order. It can be read when the last of them can."""
+    merged = {"patient_id": "first", "category": "first", "time": "max", "text": "list"}
+    notes = rows.group_by(["note_id", "admission_id"], use_threads=False).aggregate(list(merged.items()))
+    notes = notes.rename_columns({f"{name}_{how}": name for name, how in merged.items()})
+    text = pc.binary_join(notes["text"], pa.scalar(between, pa.large_string()))
+    return with_column(notes, "text", text).select(NOTES.names).sort_by("note_id")
+
+
+def numbered(rows: pa.Table) -> pa.Table:
+    """The rows with their `piece` at the end of their id, so that each has its own and they sort in order."""
+    numbers = pc.utf8_lpad(rows["piece"].fill_null(0).cast(pa.string()), _DIGITS, "0")
+    return with_column(rows, "note_id", pc.binary_join_element_wise(rows["note_id"], numbers, ""))
+
+
+def join_numbered(rows: pa.Table) -> pa.Table:
+    """The inverse of `numbered`. A database cuts long text anywhere, so nothing is put between the pieces."""
+    rows = rows.sort_by("note_id")
+    return join_lines(with_column(rows, "note_id", pc.utf8_slice_codeunits(rows["note_id"], 0, -_DIGITS)), "")
