@@ -1,7 +1,8 @@
-"""python benchmarks/interfaces.py [--patients N] [--only NAME,NAME] [--submit ADDRESS]
+"""python benchmarks/interfaces.py [--patients N] [--models] [--submit ADDRESS]
 
-Times clinray as users call it, on a synthetic hospital: the command's help and refusals, each job from the command
-line (or with --submit, through `ray job submit` to a cluster on this machine), and a warm prediction from Python.
+Times clinray as users call it, on a synthetic hospital: the command's help and refusals, and each job from the command
+line or, with --submit, through `ray job submit` to a cluster on this machine. With --models it times one epoch of
+`train` with each kind of model instead, and then a warm prediction from Python.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import pyarrow.parquet as pq
 import clinray
 from clinray.records.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
+from clinray.risk.settings import MODELS
 
 CLINRAY = [sys.executable, "-m", "clinray"]
 
@@ -33,16 +35,45 @@ def seconds(command: list, code: int = 0) -> float:
 
 
 def warm_prediction(model_folder: Path, cohort: Path) -> float:
-    """The median over 30 stays, in seconds, with their notes as a list of dicts."""
+    """The median over 15 stays, in seconds, with their notes as a list of dicts."""
     model, notes = clinray.load_model(model_folder), pq.read_table(cohort / "notes.parquet")
-    stays = [notes.filter(pc.field("admission_id") == id_).to_pylist() for id_ in notes["admission_id"].unique()[:30]]
+    stays = [notes.filter(pc.field("admission_id") == id_).to_pylist() for id_ in notes["admission_id"].unique()[:15]]
     return median(min(repeat(lambda stay=stay: model.predict(stay), number=1, repeat=3)) for stay in stays)
+
+
+def time_jobs(folder: Path, prefix: list) -> None:
+    jobs = {
+        "prepare": [],
+        "train": [],
+        "predict": ["--model", folder / "train"],
+        "compare --models tm-hgnn --seeds 2": [],
+        "provenance": [],
+        "provenance --method dsprov": [],
+        "tune --space cascade --trials 4": [],
+    }
+    for name, more in jobs.items():
+        out = folder / name.replace(" ", "")
+        took = seconds([*prefix, *CLINRAY, *name.split(), *more, "--data", folder / "hospital", "--out", out])
+        print(f"{name}: {took:.0f} s", flush=True)
+
+
+def time_models(folder: Path) -> None:
+    seconds([*CLINRAY, "prepare", "--data", folder / "hospital", "--out", folder / "cohort"])
+    first_of_each_kind = {entry.scorer: name for name, entry in reversed(MODELS.items())}
+    for name in reversed(first_of_each_kind.values()):
+        entry = MODELS[name]
+        settings = ["--set", "epochs=1"] * entry.neural + ["--set", "pieces_per_stay=254"] * (entry.reads == "text")
+        took = seconds(
+            [*CLINRAY, "train", "--model", name, *settings, "--data", folder / "hospital", "--out", folder / name]
+        )
+        warm = "" if entry.reads == "events" else f"{warm_prediction(folder / name, folder / 'cohort') * 1000:.1f} ms"
+        print(f"{name:<18}train {took:4.0f} s   one stay {warm}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--patients", type=int, default=100)
-    parser.add_argument("--only", help="names of jobs, as printed")
+    parser.add_argument("--models", action="store_true")
     parser.add_argument("--submit", metavar="ADDRESS")
     options = parser.parse_args()
     print(f"--help: {min(seconds([*CLINRAY, '--help']) for _ in range(3)):.2f} s")
@@ -50,26 +81,11 @@ def main() -> None:
     submit = [Path(sys.executable).parent / "ray", "job", "submit", "--address", options.submit, "--"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CLINRAY_RUNS"] = scratch
-        data, took = Path(scratch, "hospital"), {}
-        write_hospital(Location.of(data), options.patients, seed=7)
-        jobs = {
-            "prepare": ["prepare"],
-            "train": ["train"],
-            "train-tm-hgnn": ["train", "--model", "tm-hgnn"],
-            "train-tfidf": ["train", "--model", "tfidf"],
-            "predict": ["predict", "--model", Path(scratch, "train")],
-            "compare": ["compare", "--models", "tm-hgnn", "--seeds", "2"],
-            "provenance": ["provenance"],
-            "provenance-dsprov": ["provenance", "--method", "dsprov"],
-            "tune": ["tune", "--space", "cascade", "--trials", "4"],
-        }
-        for name in options.only.split(",") if options.only else jobs:
-            command = [*CLINRAY, *jobs[name], "--data", data, "--out", Path(scratch, name)]
-            took[name] = seconds(submit + command if options.submit else command)
-            print(f"{name}: {took[name]:.0f} s", flush=True)
-        for name in sorted((name for name in took if name.startswith("train") and "prepare" in took), reverse=True):
-            warm = warm_prediction(Path(scratch, name), Path(scratch, "prepare"))
-            print(f"one stay from Python, warm, with the model of {name}: {warm * 1000:.1f} ms")
+        write_hospital(Location.of(scratch) / "hospital", options.patients, seed=7)
+        if options.models:
+            time_models(Path(scratch))
+        else:
+            time_jobs(Path(scratch), submit if options.submit else [])
 
 
 if __name__ == "__main__":

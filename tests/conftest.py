@@ -43,6 +43,7 @@ def clinray_without_ray(monkeypatch, tmp_path):
         yield runtime.Cluster(cpus=1, gpus=0)
 
     monkeypatch.setattr(runtime, "connected", connected)
+    monkeypatch.setattr(runtime.Cluster, "warm_up", lambda cluster, load: None)
     monkeypatch.setattr(runtime, "check_every_node_sees", lambda locations: None)
     monkeypatch.setattr(steps, "_run", lambda job, name, do, todo, gpus: [do(*each) for each in todo.items()])
     monkeypatch.setenv("CLINRAY_RUNS", str(tmp_path / "runs"))

@@ -51,7 +51,7 @@ class Predictor:
         if MODELS[self.model.name].reads == "events":
             raise InputError(f"{self.model.name} reads chart and lab events, not notes; use clinray predict")
         corpus = self.corpus(notes, stays)
-        if list(self.model.unknown_categories(corpus)) != [UNCATEGORISED]:  # Bare texts have no category to map.
+        if corpus.notes["category"].unique().to_pylist() != [UNCATEGORISED]:  # Bare texts have no category to map.
             self.check_categories(corpus, "rename each as")
         return self.model.predictions(corpus)
 

@@ -36,6 +36,8 @@ def texts(cells: pa.Array) -> pa.Array:
 
 
 def strings(cells: pa.Array) -> pa.Array:
+    if cells.null_count == len(cells):  # as is every column that a table lacks
+        return pa.nulls(len(cells), pa.string())
     trimmed = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     return pc.if_else(pc.is_in(trimmed, _MISSING), None, trimmed)
 

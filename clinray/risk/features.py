@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -44,7 +45,7 @@ class Features:
 
     def lookup(self, corpus: Corpus, skip_commonest: int = 0) -> np.ndarray:
         """Our number for each of `corpus.words`, int32; -1 for unknown and skipped words."""
-        numbers = np.array([self._numbers.get(word, -1) for word in corpus.words], np.int32)
+        numbers = np.fromiter(map(self._numbers.get, corpus.words, repeat(-1)), np.int32, len(corpus.words))
         numbers[numbers < skip_commonest] = -1
         return numbers
 

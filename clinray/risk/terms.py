@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -108,7 +109,7 @@ class Terms:
 
     def of_tokens(self, corpus: Corpus) -> Iterator[tuple[slice, Reading, np.ndarray]]:
         """Runs of whole stays, and the columns of the terms that end at each of their tokens, int32[T, 6] with -1s."""
-        lexicon = np.array([self._listed.get(word, 0) for word in corpus.words], np.int64)
+        lexicon = np.fromiter(map(self._listed.get, corpus.words, repeat(0)), np.int64, len(corpus.words))
         for stays, reading in self._readings(corpus, _CHUNK_TOKENS):
             listed, words = lexicon[reading.tokens], reading.symbols - _FIRST_WORD
             cues = (listed > 0) & (listed <= len(self._lexicon["negations"])) & self.negation
@@ -138,7 +139,8 @@ class Terms:
         return numbers, _shift(slots, self.bounds[NUMBER] + _PER_CONTEXT * context[:, None])
 
     def _readings(self, corpus: Corpus, size: int) -> Iterator[tuple[slice, Reading]]:
-        known, values = self.features.lookup(corpus).astype(np.int64), np.array([_value(w) for w in corpus.words])
+        known = self.features.lookup(corpus).astype(np.int64)
+        values = np.array([_value(word) if word[0].isdecimal() else np.nan for word in corpus.words])
         symbols = np.where(np.isfinite(values), _ANY_NUMBER, np.where(known < 0, _UNKNOWN, known + _FIRST_WORD))
         offsets, start = corpus.token_offsets, 0
         while start < len(corpus):
@@ -172,11 +174,9 @@ class Terms:
 
 def _value(word: str) -> float:
     """
-    >>> [_value(word) for word in ("1,200.5", "37,5", "1.2.3", "inf")]
-    [1200.5, 37.5, nan, nan]
+    >>> [_value(word) for word in ("1,200.5", "37,5", "1.2.3")]
+    [1200.5, 37.5, nan]
     """
-    if not word[:1].isdecimal():
-        return np.nan
     try:
         return float(re.sub(r",(?=\d{3}(\D|$))", "", word).replace(",", "."))
     except ValueError:
