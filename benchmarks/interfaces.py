@@ -1,4 +1,4 @@
-"""python benchmarks/interfaces.py [--patients N] [--models] [--submit ADDRESS]
+"""python benchmarks/interfaces.py [--patients N] [--models] [--skip WORD] [--submit ADDRESS]
 
 Times clinray as users call it, on a synthetic hospital: the command's help and refusals, and each job from the command
 line or, with --submit, through `ray job submit` to a cluster on this machine. With --models it times one epoch of
@@ -41,7 +41,7 @@ def warm_prediction(model_folder: Path, cohort: Path) -> float:
     return median(min(repeat(lambda stay=stay: model.predict(stay), number=1, repeat=3)) for stay in stays)
 
 
-def time_jobs(folder: Path, prefix: list) -> None:
+def time_jobs(folder: Path, prefix: list, skip: str | None) -> None:
     jobs = {
         "prepare": [],
         "train": [],
@@ -52,6 +52,8 @@ def time_jobs(folder: Path, prefix: list) -> None:
         "tune --space cascade --trials 4": [],
     }
     for name, more in jobs.items():
+        if skip in name.split():
+            continue
         out = folder / name.replace(" ", "")
         took = seconds([*prefix, *CLINRAY, *name.split(), *more, "--data", folder / "hospital", "--out", out])
         print(f"{name}: {took:.0f} s", flush=True)
@@ -74,6 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--patients", type=int, default=100)
     parser.add_argument("--models", action="store_true")
+    parser.add_argument("--skip", metavar="WORD", help="leave out the jobs with this word, such as dsprov")
     parser.add_argument("--submit", metavar="ADDRESS")
     options = parser.parse_args()
     print(f"--help: {min(seconds([*CLINRAY, '--help']) for _ in range(3)):.2f} s")
@@ -85,7 +88,7 @@ def main() -> None:
         if options.models:
             time_models(Path(scratch))
         else:
-            time_jobs(Path(scratch), submit if options.submit else [])
+            time_jobs(Path(scratch), submit if options.submit else [], options.skip)
 
 
 if __name__ == "__main__":
