@@ -20,7 +20,7 @@ def join_lines(rows: pa.Table, between: str = "\n") -> pa.Table:
 
 def numbered(rows: pa.Table) -> pa.Table:
     """The rows with their `piece` at the end of their id, so that each has its own and they sort in order."""
-    numbers = pc.utf8_lpad(rows["piece"].fill_null(0).cast(pa.string()), _DIGITS, "0")
+    numbers = pc.utf8_lpad(rows["piece"].cast(pa.string()), _DIGITS, "0")
     return with_column(rows, "note_id", pc.binary_join_element_wise(rows["note_id"], numbers, ""))
 
 

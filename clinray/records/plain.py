@@ -70,11 +70,12 @@ class PlainTables(Source):
             raise InputError(f"{folder} has no notes table; add notes.csv, or name yours with --table notes=FILE")
         self.files += [*notes, *stays]
         self._note_table = self._table(notes, required, {**note_columns(reader), "piece": values.integers})
-        self.note_parts = self._note_table.parts
-        if self._note_table.has("piece"):
+        if any("piece" in part.positions for part in self._note_table.parts):
+            self._note_table = self._table(notes, {**required, "piece": filled(values.integers)}, note_columns(reader))
             self.join_pieces = join_numbered
         else:
             self.if_note_ids_repeat += ", or if they are pieces of one note, add --column piece=NAME for their order"
+        self.note_parts = self._note_table.parts
         self._stay_table = self._table(stays, {"stay_id": KEY}, stay_columns(reader), rest=True) if stays else None
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
         if reader.reading.column:  # Some may be columns of the events, which are read only later.

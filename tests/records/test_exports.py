@@ -42,6 +42,9 @@ def test_the_pieces_of_a_note_are_joined_in_order(prepare, tmp_path):
     write_csv(folder / "notes.csv", [*pieces, pieces[0]])
     with pytest.raises(InputError, match="repeats a note_id"):
         prepare(folder, "--column", "piece=line")
+    write_csv(folder / "notes.csv", [pieces[0] | {"line": None}, *pieces[1:]])
+    with pytest.raises(InputError, match="row 2, column piece: empty"):
+        prepare(folder, "--column", "piece=line")
 
 
 def unlabelled(**columns):
