@@ -3,10 +3,8 @@
 import json
 import secrets
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +17,9 @@ from ray.train.torch import TorchConfig, get_device
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from clinray.pipelines import EMBEDDED
+from clinray.pipelines.curve import CURVE, CurveOfCheckpoints, following
 from clinray.pipelines.fits import Curve, Fit, Fitter, finite
 from clinray.pipelines.runtime import require_visible, silence, users_errors
-from clinray.records.storage import Location
 
 CHECKPOINT_SECONDS = 2  # An epoch ends in a checkpoint unless the last one is younger than this.
 _MAX_FAILURES = 3
@@ -38,6 +36,7 @@ def run_on_ray_train(fitter: Fitter, fit: Fit, workers: int, on_epoch: Callable[
     config = {"fit": fit, "inputs": [fitter.shared_corpus, features], "gpus": fitter.gpus, "threads": threads}
     # torch's own meeting point listens on every address, so on one machine the workers meet at a file instead.
     config |= {"shared": job.shared, "meet_in": job.scratch if EMBEDDED and workers > 1 else None}
+    curve = fit.step.folder / CURVE
     silence("ray.train")
     trainer = DataParallelTrainer(
         _work,
@@ -52,35 +51,11 @@ def run_on_ray_train(fitter: Fitter, fit: Fit, workers: int, on_epoch: Callable[
             storage_filesystem=fit.step.folder.filesystem,
             failure_config=ray.train.FailureConfig(max_failures=_MAX_FAILURES),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
+            callbacks=[CurveOfCheckpoints(curve)],  # type: ignore[list-item]
         ),
     )
-    with _following(_curve_file(fit), on_epoch), users_errors():
+    with following(lambda: fit.step.facts if fit.step.done else curve.read_json(), on_epoch), users_errors():
         trainer.fit()
-
-
-def _curve_file(fit: Fit) -> Location:
-    return fit.step.folder / "curve.json"
-
-
-@contextmanager
-def _following(file: Location, on_epoch: Callable[[dict[str, float]], None]) -> Iterator[None]:
-    done = threading.Event()
-
-    def follow() -> None:
-        seen, last_look = 0, False
-        while not last_look:
-            last_look = done.wait(1)
-            with suppress(FileNotFoundError):
-                for point in file.read_json()[seen:]:
-                    on_epoch(point)
-                    seen += 1
-
-    (thread := threading.Thread(target=follow, daemon=True)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def _work(config: dict[str, Any]) -> None:
@@ -99,7 +74,7 @@ def _work(config: dict[str, Any]) -> None:
     resume, saved = None, float("-inf")
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
-            resume, curve = Path(folder, "state").read_bytes(), json.loads(Path(folder, "curve").read_bytes())
+            resume, curve = Path(folder, "state").read_bytes(), json.loads(Path(folder, CURVE).read_bytes())
 
     def on_epoch(point: dict[str, float], state: Callable[[], bytes]) -> None:
         nonlocal saved
@@ -111,13 +86,10 @@ def _work(config: dict[str, Any]) -> None:
             return
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "state").write_bytes(state())
-            Path(folder, "curve").write_text(json.dumps(curve))
+            Path(folder, CURVE).write_text(json.dumps(curve))
             ray.train.report(curve[-1], ray.train.Checkpoint.from_directory(folder) if leads else None)
-        if leads:
-            _curve_file(fit).write_json(curve)
         saved = time.monotonic()
 
     model = fit.train(corpus, features, config["gpus"], resume=resume, on_epoch=on_epoch)
     if leads:
-        _curve_file(fit).write_json(curve)
         fit.finish(model, corpus, curve)

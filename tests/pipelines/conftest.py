@@ -1,6 +1,7 @@
 """Jobs as users run them: separate processes, on an embedded Ray or on a cluster of this machine's processes."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -58,7 +59,10 @@ class Launcher:
         with log.open("w") as stream:
             command = [sys.executable, ROOT / "jobs" / f"{job}.py", *map(str, arguments)]
             environment |= on.environment if on else {}
+            # A shell that runs the tests in the background ignores Ctrl-C, and a job would inherit that.
+            handler = signal.signal(signal.SIGINT, signal.default_int_handler)
             process = subprocess.Popen(command, stdout=stream, stderr=stream, cwd=self.folder, env=environment)
+            signal.signal(signal.SIGINT, handler)
         self.started.append(process)
         return Running(process, log)
 

@@ -158,7 +158,7 @@ def test_new_stays_are_scored_alike_by_the_job_and_from_python(clinray_without_r
 
 def test_unknown_categories_are_refused_until_they_are_mapped(clinray_without_ray, trained, tmp_path):
     options = ["--model", trained.out / "model", "--data", write_patients(tmp_path / "other", 700, 9, category="RN")]
-    with pytest.raises(InputError, match=r"does not know \(RN\).*--category.*Nursing"):
+    with pytest.raises(InputError, match=r"does not know \(RN 18\).*--category.*Nursing"):
         clinray_without_ray("predict", *options)
     out = clinray_without_ray("predict", *options, "--category", "Nursing=RN")
     assert json.loads((out / "metrics.json").read_text())["cohort"]["stays"] == 9
