@@ -68,6 +68,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the generated hospitals here, for the next run")
     options = parser.parse_args()
     jobs = options.jobs.split(",")
+    models = [name for name in jobs if name.startswith("tm-hgnn")]
+    if "predict" in jobs and not models:
+        parser.error("predict uses the last model that is trained; add one to --jobs")
     with tempfile.TemporaryDirectory() as scratch:
         runs = Path(scratch, "runs")
         os.environ["CLINRAY_RUNS"] = str(runs)
@@ -75,16 +78,13 @@ def main() -> None:
         data, tiny = hospital(folder, patients), hospital(folder, 10)
         if "prepare" in jobs:
             job_seconds("prepare", "prepare", "--data", data, "--out", runs / "watched")
-        for model in (name for name in jobs if name.startswith("tm-hgnn")):
+        for model in models:
             forced = ["--model", model, "--set", "epochs=30", "--set", "patience=30", "--out", runs / model]
             job_seconds(f"train {model}, 30 epochs", "train", "--data", data, *forced)
-            if "predict" in jobs:
-                job_seconds(f"predict {model}", "predict", "--data", data, "--model", runs / model)
+        if "predict" in jobs:
+            job_seconds(f"predict {models[-1]}", "predict", "--data", data, "--model", runs / models[-1])
         if "provenance" in jobs:
-            seconds = job_seconds(
-                "provenance, a hundredth", "provenance", "--data", hospital(folder, MIMIC_PATIENTS // 100)
-            )
-            print(f"provenance at full size would take at most {seconds * 100 / 3600:.1f} h")
+            job_seconds("provenance", "provenance", "--data", data)
         overhead = min(
             job_seconds("prepare, tiny", "prepare", "--data", tiny, "--seed", n, memory=False) for n in range(3)
         )
