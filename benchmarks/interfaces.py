@@ -1,4 +1,4 @@
-"""python benchmarks/interfaces.py [--patients N] [--models] [--skip WORD] [--submit ADDRESS]
+"""python benchmarks/interfaces.py [--patients N] [--models [NAME ...]] [--skip WORD] [--submit ADDRESS]
 
 Times clinray as users call it, on a synthetic hospital: the command's help and refusals, and each job from the command
 line or, with --submit, through `ray job submit` to a cluster on this machine. With --models it times one epoch of
@@ -59,23 +59,24 @@ def time_jobs(folder: Path, prefix: list, skip: str | None) -> None:
         print(f"{name}: {took:.0f} s", flush=True)
 
 
-def time_models(folder: Path) -> None:
+def time_models(folder: Path, names: list[str]) -> None:
     seconds([*CLINRAY, "prepare", "--data", folder / "hospital", "--out", folder / "cohort"])
-    first_of_each_kind = {entry.scorer: name for name, entry in reversed(MODELS.items())}
-    for name in reversed(first_of_each_kind.values()):
+    # The ablations are settings of tm-hgnn, and the synthetic hospital has no chart events.
+    kinds = {entry.scorer: name for name, entry in reversed(MODELS.items()) if entry.reads != "events"}
+    for name in names or reversed(kinds.values()):
         entry = MODELS[name]
         settings = ["--set", "epochs=1"] * entry.neural + ["--set", "pieces_per_stay=254"] * (entry.reads == "text")
         took = seconds(
             [*CLINRAY, "train", "--model", name, *settings, "--data", folder / "hospital", "--out", folder / name]
         )
-        warm = "" if entry.reads == "events" else f"{warm_prediction(folder / name, folder / 'cohort') * 1000:.1f} ms"
-        print(f"{name:<18}train {took:4.0f} s   one stay {warm}", flush=True)
+        warm = warm_prediction(folder / name, folder / "cohort")
+        print(f"{name:<18}train {took:4.0f} s   one stay {warm * 1000:.1f} ms", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--patients", type=int, default=100)
-    parser.add_argument("--models", action="store_true")
+    parser.add_argument("--models", nargs="*")
     parser.add_argument("--skip", metavar="WORD", help="leave out the jobs with this word, such as dsprov")
     parser.add_argument("--submit", metavar="ADDRESS")
     options = parser.parse_args()
@@ -85,8 +86,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CLINRAY_RUNS"] = scratch
         write_hospital(Location.of(scratch) / "hospital", options.patients, seed=7)
-        if options.models:
-            time_models(Path(scratch))
+        if options.models is not None:
+            time_models(Path(scratch), options.models)
         else:
             time_jobs(Path(scratch), submit if options.submit else [], options.skip)
 
