@@ -72,9 +72,7 @@ class Predictor:
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
         stays = with_windows(stays, question)
         window = Window(question, stays.drop_columns("patient_id"))
-        notes = notes.take(window.screen(notes, Counter())).sort_by(
-            [("admission_id", "ascending"), ("time", "ascending")]
-        )
+        notes = notes.sort_by([("admission_id", "ascending"), ("time", "ascending")])
         visible = window.assign(notes, Counter(), timed=notes["time"].null_count < len(notes))
         if unread := len(stays) - len(ids := visible["stay_id"].unique()):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")

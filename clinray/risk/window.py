@@ -1,4 +1,4 @@
-"""Which notes a model may read. `screen` runs as the notes stream past, and `assign` once admissions are whole."""
+"""Which notes a model may read. `assign` decides once admissions are whole; `screen` drops most others early."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -38,14 +38,19 @@ def _drop(notes: pa.Table, unfit: Any, reason: str, dropped: Counter[str]) -> pa
     return kept
 
 
-def _readable(notes: pa.Table, dropped: Counter[str]) -> pa.Table:
-    """Apply the rules of time to notes that carry their stay's start, prediction_time and reads_summaries."""
+def _readable(notes: pa.Table, question: Question, dropped: Counter[str]) -> pa.Table:
+    """Apply the rules of time and category to notes that carry their stay's start, prediction_time and reads_summaries."""
     notes = _drop(notes, pc.greater(notes["time"], notes["prediction_time"]), "After the window", dropped)
     early = pc.less(notes["time"], pc.subtract(notes["start"], EARLIEST))
     notes = _drop(notes, early, f"Dated over {EARLIEST.days} days before the stay", dropped)
     allowed = pc.and_(notes["reads_summaries"], notes["time"].is_valid())
     summary = pc.and_not(pc.match_substring_regex(notes["category"], _WRITTEN_AT_THE_END), allowed)
-    return _drop(notes, summary, "Discharge summary", dropped)
+    notes = _drop(notes, summary, "Discharge summary", dropped)
+    if question.protocol != "paper":
+        return notes
+    categories = notes["category"].combine_chunks()
+    other = map_distinct(categories, lambda name: column_key(name) not in PAPER_CATEGORIES, pa.bool_())
+    return _drop(notes, other, "Not in the paper's six categories", dropped)
 
 
 def _placed(notes: pa.Table, stays: pa.Table) -> pa.Table:
@@ -71,14 +76,8 @@ class Window:
         """The rows of `notes` that some stay may read."""
         admissions = look_up(notes["admission_id"], self._widest, "admission_id")
         placed = _placed(notes, admissions).append_column("row", pa.array(np.arange(len(notes))))
-        placed = _readable(
-            _drop(placed, admissions["admission_id"].is_null(), "Not of a cohort stay", dropped), dropped
-        )
-        if self.question.protocol == "paper":
-            categories = placed["category"].combine_chunks()
-            other = map_distinct(categories, lambda name: column_key(name) not in PAPER_CATEGORIES, pa.bool_())
-            placed = _drop(placed, other, "Not in the paper's six categories", dropped)
-        return placed["row"].to_numpy()
+        placed = _drop(placed, admissions["admission_id"].is_null(), "Not of a cohort stay", dropped)
+        return _readable(placed, self.question, dropped)["row"].to_numpy()
 
     def assign(self, notes: pa.Table, dropped: Counter[str], *, timed: bool) -> pa.Table:
         """Each stay's notes, by stay and then time: stay_id, hours and the columns of `notes`.
@@ -91,7 +90,8 @@ class Window:
         pairs = pairs.sort_by([("stay_id", "ascending"), ("row", "ascending")])
         placed = _placed(notes.drop_columns("text").take(pairs["row"]), pairs)
         placed = placed.append_column("row", pairs["row"]).append_column("stay_id", pairs["stay_id"])
-        placed = _readable(placed, Counter())  # A note that another stay of the admission reads is not dropped.
+        # A note that another stay of the admission reads is not counted as dropped.
+        placed = _readable(placed, self.question, Counter())
         has_window = placed["prediction_time"].is_valid()
         if timed:
             placed = _drop(placed, pc.and_(has_window, placed["time"].is_null()), "No time", dropped)
