@@ -39,7 +39,7 @@ def _drop(notes: pa.Table, unfit: Any, reason: str, dropped: Counter[str]) -> pa
 
 
 def _readable(notes: pa.Table, question: Question, dropped: Counter[str]) -> pa.Table:
-    """Apply the rules of time and category to notes that carry their stay's start, prediction_time and reads_summaries."""
+    """Apply the rules to notes that carry their stay's start, prediction_time and reads_summaries."""
     notes = _drop(notes, pc.greater(notes["time"], notes["prediction_time"]), "After the window", dropped)
     early = pc.less(notes["time"], pc.subtract(notes["start"], EARLIEST))
     notes = _drop(notes, early, f"Dated over {EARLIEST.days} days before the stay", dropped)
