@@ -65,6 +65,8 @@ def connected(scratch: Path) -> Iterator[Cluster]:
         loopback = "lo0" if sys.platform == "darwin" else "lo"
         environment |= {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
         environment |= {"HOME": str(scratch), USERS_HOME: str(Path.home())}
+        # Ray Train asks a dashboard about its controller. With none here, it would try that of the last `ray start`.
+        environment["RAY_API_SERVER_ADDRESS"] = "http://127.0.0.1:9"
         memory = min(_OBJECT_STORE_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 5)
         options |= {"include_dashboard": False, "object_store_memory": memory, "_temp_dir": str(scratch)}
         options["_system_config"] = {"preload_python_modules": ["clinray.pipelines.embedded_worker"]}

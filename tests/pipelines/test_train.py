@@ -102,6 +102,7 @@ def test_a_default_run_stays_on_this_machine_and_cleans_up(trained):
     assert all(map(is_loopback, seen.listening | seen.peers))
     guards = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
     guards |= {"MLFLOW_DISABLE_TELEMETRY": "true", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+    guards |= {"RAY_API_SERVER_ADDRESS": "http://127.0.0.1:9"}  # and never another cluster's dashboard
     assert guards.items() <= seen.head.items()
     assert len(seen.head["RAY_AUTH_TOKEN"]) == 64
     assert seen.homes[0]  # The file that keeps Ray from asking the cloud metadata addresses was in place.
