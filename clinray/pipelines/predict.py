@@ -52,7 +52,8 @@ def run(options: PredictOptions) -> None:
         closing += _validate(study, model, corpus, predictions, facts)
         if (job.results / _VALIDATION).exists():
             facts["validation"] = _VALIDATION
-        facts |= {name: study.description()[name] for name in ("source", "notes_read")}
+        description = study.description()
+        facts |= {name: description[name] for name in ("source", "notes_read")}
         write_patient_page(job.results / "report.html", model, predictions, shown, evidence, facts)
         job.finish(closing)
 

@@ -13,7 +13,7 @@ from clinray.errors import InputError
 from clinray.options.risk import LabelledOptions, PrepareOptions
 from clinray.pipelines.job import Job
 from clinray.records.categories import listing, safe_counts
-from clinray.records.columns import has_any, look_up, with_column
+from clinray.records.columns import counts_of, has_any, look_up, with_column
 from clinray.records.labels import labelled_stays
 from clinray.records.listfiles import find_list_files
 from clinray.records.schema import EVENTS, hours_between
@@ -179,7 +179,7 @@ class Study:
         return f"{line}, {pc.sum(pc.equal(stays['label'], positive)).as_py():,} {outcome}"
 
     def split_sizes(self) -> dict[str, int]:
-        sizes = Counter(self.stays["split"].to_pylist())
+        sizes = counts_of(self.stays["split"])
         return {side: sizes[side] for side in splits.SPLITS}
 
     def split_line(self) -> str:

@@ -115,7 +115,7 @@ class PlainTables(Source):
         if self._stay_table and self._stay_table.has("patient_id"):
             return stays
         patients = pc.coalesce(stays["admission_id"], stays["stay_id"])
-        if ("patient_id", "admission_id") not in self.reader.reading.columns:
+        if not self.reader.reading.no_patient_returns:
             patients = look_up(patients, self._patients_in_notes(), "admission_id")["patient_id"]
         return with_column(stays, "patient_id", patients)
 

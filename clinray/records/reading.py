@@ -21,6 +21,10 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip("\ufeff \t\xa0")).casefold()
 
 
+def _split(pairs: list[str]) -> list[list[str]]:
+    return [pair.split("=", 1) for pair in pairs]
+
+
 class Reading(Settings):
     table: list[str] = Field([], description="OURS=THEIRS: read your files THEIRS (* for any text) as the table OURS")
     column: list[str] = Field([], description="OURS=THEIRS: read your column THEIRS as OURS; repeatable")
@@ -39,7 +43,7 @@ class Reading(Settings):
     @field_validator("table")
     @classmethod
     def _are_plain_tables(cls, pairs: list[str]) -> list[str]:
-        if not all(column_key(pair.split("=")[0]) in _TABLES for pair in pairs):
+        if not all(column_key(ours) in _TABLES for ours, _ in _split(pairs)):
             raise ValueError(f"OURS is one of {', '.join(_TABLES)}")
         return pairs
 
@@ -60,14 +64,19 @@ class Reading(Settings):
 
     def files_of(self, table: str) -> list[str]:
         """The patterns that name a table's files."""
-        return [theirs.strip() for ours, theirs in (p.split("=", 1) for p in self.table) if column_key(ours) == table]
+        return [theirs.strip() for ours, theirs in _split(self.table) if column_key(ours) == table]
 
     @property
     def columns(self) -> list[tuple[str, str]]:
         """(ours, theirs) pairs of column keys."""
-        return [(column_key(ours), column_key(theirs)) for ours, theirs in (p.split("=", 1) for p in self.column)]
+        return [(column_key(ours), column_key(theirs)) for ours, theirs in _split(self.column)]
+
+    @property
+    def no_patient_returns(self) -> bool:
+        """Whether the user has said that each admission is a patient of its own."""
+        return ("patient_id", "admission_id") in self.columns
 
     @property
     def categories(self) -> dict[str, str]:
         """Our name for each of their categories, by its key."""
-        return {column_key(theirs): ours.strip() for ours, theirs in (p.split("=", 1) for p in self.category)}
+        return {column_key(theirs): ours.strip() for ours, theirs in _split(self.category)}

@@ -52,7 +52,7 @@ class SingleFile(Source):
                 columns["patient_id"] = columns["note_id"]
         else:
             columns["admission_id"] = rows[grouped_by]
-        if ("patient_id", "admission_id") in self.reader.reading.columns:
+        if self.reader.reading.no_patient_returns:
             columns["patient_id"] = columns["admission_id"]
         columns["stay_id"] = pc.coalesce(rows["stay_id"], columns["admission_id"])
         return pa.table(columns)
@@ -68,7 +68,7 @@ class SingleFile(Source):
         if not blocks:
             raise InputError(f"{self.folder.name} has a header but no notes")
         rows = with_own_types(pa.concat_tables(blocks)).filter(pc.field("stay_id").is_valid())
-        if not self._table.has("patient_id") and ("patient_id", "admission_id") not in self.reader.reading.columns:
+        if not self._table.has("patient_id") and not self.reader.reading.no_patient_returns:
             self._refuse_unmapped_patients(rows)
         others = [name for name in rows.column_names if name != "stay_id"]
         counted = rows.group_by("stay_id", use_threads=False).aggregate(

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import has_any, look_up, with_column, without
+from clinray.records.columns import counts_of, has_any, look_up, with_column, without
 from clinray.records.schema import TIME
 from clinray.risk.tasks import TASKS, Question
 
@@ -127,7 +127,7 @@ def classes_of(labels: pa.ChunkedArray) -> list[Any]:
     >>> classes_of(pa.chunked_array([["Positive", "Positive", "Negative"]]))
     ['Negative', 'Positive']
     """
-    counts = Counter(labels.drop_null().to_pylist())
+    counts = counts_of(labels.drop_null())
     classes = sorted(counts)
     if len(classes) == 2 and isinstance(classes[0], str):
         classes.sort(key=lambda name: (_SIGNS.get(name.casefold(), 0), -counts[name]))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from safetensors import SafetensorError
 from scipy.special import softmax
 
 from clinray.errors import InputError
+from clinray.records.columns import counts_of
 from clinray.records.storage import Location
 from clinray.risk.corpus import Corpus
 from clinray.risk.features import Features
@@ -87,7 +87,7 @@ class Model:
     def unknown_categories(self, corpus: Corpus) -> dict[str, int]:
         """The number of notes in each category that training did not see, ignoring case and spacing."""
         unknown = self.scorer.features.note_categories(corpus) == len(self.categories)
-        return dict(Counter(corpus.notes["category"].filter(unknown).to_pylist()).most_common())
+        return dict(counts_of(corpus.notes["category"].filter(unknown)).most_common())
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading, for the cohort flow."""

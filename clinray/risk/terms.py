@@ -140,7 +140,7 @@ class Terms:
 
     def _readings(self, corpus: Corpus, size: int) -> Iterator[tuple[slice, Reading]]:
         known = self.features.lookup(corpus).astype(np.int64)
-        values = np.array([_value(word) if word[0].isdecimal() else np.nan for word in corpus.words])
+        values = _values(corpus.words)
         symbols = np.where(np.isfinite(values), _ANY_NUMBER, np.where(known < 0, _UNKNOWN, known + _FIRST_WORD))
         offsets, start = corpus.token_offsets, 0
         while start < len(corpus):
@@ -172,11 +172,15 @@ class Terms:
         return table
 
 
+def _values(words: list[str]) -> np.ndarray:
+    """
+    >>> _values(["1,200.5", "37,5", "1.2.3", "inf"]).tolist()
+    [1200.5, 37.5, nan, nan]
+    """
+    return np.array([_value(word) if word[0].isdecimal() else np.nan for word in words])
+
+
 def _value(word: str) -> float:
-    """
-    >>> [_value(word) for word in ("1,200.5", "37,5", "1.2.3")]
-    [1200.5, 37.5, nan]
-    """
     try:
         return float(re.sub(r",(?=\d{3}(\D|$))", "", word).replace(",", "."))
     except ValueError:
