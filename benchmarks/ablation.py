@@ -11,10 +11,10 @@ import pyarrow as pa
 from evidence import read
 
 from clinray.report.terminal import score_lines
-from clinray.risk.metrics import score
+from clinray.risk.cohort.splits import SPLITS, folds_of
+from clinray.risk.evaluation.metrics import score
 from clinray.risk.settings import MODELS
-from clinray.risk.splits import SPLITS, folds_of
-from clinray.risk.training import feature_key, fit_features, train_model
+from clinray.risk.training.by_name import feature_key, fit_features, train_model
 
 WIDE = {"graph": False, "epochs": 1}
 FORMS = {

@@ -21,11 +21,11 @@ from scipy.special import logit
 
 from clinray.api.prediction import Predictor
 from clinray.records.schema import hours_between
-from clinray.risk.corpus import Corpus
 from clinray.risk.evidence import evidence_of
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
-from clinray.risk.training import fit_features, train_model
+from clinray.risk.training.by_name import fit_features, train_model
 
 SHARE, TIMED_STAYS = 0.05, 60
 

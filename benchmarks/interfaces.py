@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import clinray
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
 from clinray.risk.settings import MODELS
 

@@ -26,12 +26,13 @@ import pyarrow as pa  # noqa: E402
 from provenance_corpus import add_data_option, admission, sentences, transcriptions  # noqa: E402
 
 from clinray.api.tracing import audit, trace  # noqa: E402
-from clinray.provenance import dsprov  # noqa: E402
+from clinray.pipelines.provenance.tracer import Tracer  # noqa: E402
 from clinray.provenance.chart import read_charts  # noqa: E402
+from clinray.provenance.dsprov import linking as dsprov  # noqa: E402
 from clinray.provenance.settings import CascadeSettings, DsprovSettings  # noqa: E402
-from clinray.provenance.tracer import Tracer  # noqa: E402
-from clinray.text.encoders import Embeddings, load_encoder  # noqa: E402
-from clinray.text.sections import headings  # noqa: E402
+from clinray.text.segment.sections import headings  # noqa: E402
+from clinray.text.vectors.encoders import Embeddings  # noqa: E402
+from clinray.text.vectors.loading import load_encoder  # noqa: E402
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SIZES = (5, 40, 1200)

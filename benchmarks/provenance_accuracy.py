@@ -14,11 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from provenance_corpus import read_set
 
+from clinray.provenance.evaluation.scores import character_scores, link_scores
 from clinray.provenance.methods import link, prepare
-from clinray.provenance.scores import character_scores, link_scores
 from clinray.provenance.settings import DEFAULT_METHOD, METHODS, NO_ENCODER, WORD2VEC, encoder_name
-from clinray.text.encoders import load_encoder
-from clinray.text.word_vectors import train_word2vec
+from clinray.text.vectors.loading import load_encoder
+from clinray.text.vectors.word_vectors import train_word2vec
 
 
 def half(links: pa.Table, number: int) -> pa.Table:

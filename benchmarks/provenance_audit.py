@@ -17,10 +17,10 @@ import pyarrow as pa
 from provenance_changes import REFORMATS, SEEN, UNSEEN, Change
 from provenance_corpus import add_data_option, admission, read_set, sentences, transcriptions
 
-from clinray.provenance.admission import trace_admission
+from clinray.auditing.admission import trace_admission
 from clinray.provenance.chart import read_charts
 from clinray.provenance.settings import CascadeSettings
-from clinray.text.sections import headings
+from clinray.text.segment.sections import headings
 
 NOTES, FAITHFUL = 5, 6
 

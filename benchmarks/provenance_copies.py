@@ -14,8 +14,8 @@ import pyarrow as pa
 from provenance_corpus import add_data_option, admission, sentences, transcriptions
 
 from clinray.provenance.chart import whole_chart
-from clinray.provenance.copying import find_templates, trace_copies
-from clinray.text.sections import headings
+from clinray.provenance.copy_forward import find_templates, trace_copies
+from clinray.text.segment.sections import headings
 
 ADMISSIONS, NOTES, EDITS = 100, 10, 0.04
 Sentence = list[tuple[str, int]]  # each word with the note in which it was first written

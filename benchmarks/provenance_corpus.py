@@ -12,9 +12,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from clinray.provenance.chart import by_admission
+from clinray.records.files.storage import Location
 from clinray.records.schema import NOTES, SUMMARY, conform
-from clinray.records.sources import open_source
-from clinray.records.storage import Location
+from clinray.records.sources.registry import open_source
 
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:

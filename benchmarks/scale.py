@@ -18,7 +18,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv as pacsv
 
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
 
 MIMIC_PATIENTS = 46_520

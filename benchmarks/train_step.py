@@ -11,14 +11,14 @@ import time
 import numpy as np
 import torch
 
-from clinray.risk.corpus import offsets_of
-from clinray.risk.features import Features
-from clinray.risk.fit import Trainer
-from clinray.risk.hypergraph import Hypergraphs, distinct_words
-from clinray.risk.models.tm_hgnn import TmHgnn
-from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
-from clinray.risk.ranking import plain_areas
+from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.features.corpus import offsets_of
+from clinray.risk.features.vocabulary import Features
+from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs, distinct_words
+from clinray.risk.models.tm_hgnn.network import TmHgnn
+from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
 from clinray.risk.settings import TmHgnnSettings
+from clinray.risk.training.loop import Trainer
 
 VOCABULARY, CATEGORIES, BATCHES = 30_000, 6, 3
 SIZES = {"small": (4, 30, 15), "MIMIC": (13.3, 104, 10), "10 x MIMIC": (133, 104, 1)}  # notes, words a note, rounds

@@ -43,7 +43,7 @@ def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) ->
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="clinray", description="Predict outcomes from clinical notes, and trace discharge summaries.")
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
-    for job, options in JOBS.items():
+    for job, (options, _) in JOBS.items():
         command = commands.add_parser(
             job,
             help=options.__doc__,
@@ -76,15 +76,15 @@ def parse(arguments: Sequence[str]) -> tuple[str, Settings]:
         elif isinstance(given[name], list) and isinstance(saved[name], list):
             given[name] = saved[name] + given[name]
     values = saved | given
-    for name, field in JOBS[job].model_fields.items():
+    for name, field in JOBS[job].options.model_fields.items():
         if field.is_required() and name not in values:
             raise InputError(f"{job} needs --{name}: {field.description}")
-    return job, JOBS[job].parse(values)
+    return job, JOBS[job].options.parse(values)
 
 
 def run(arguments: Sequence[str]) -> None:
     job, options = parse(arguments)
-    import_module(f"clinray.pipelines.{job}").run(options)
+    import_module(f"clinray.pipelines.{JOBS[job].pipeline}").run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -10,7 +10,7 @@ import pytest
 
 import clinray.pipelines  # noqa: F401  Switches off the libraries' outside calls before any test imports them.
 from clinray import cli
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
 
 os.environ.update(HF_HUB_OFFLINE="1", AWS_EC2_METADATA_DISABLED="true")  # No test downloads or looks up anything.
@@ -36,7 +36,8 @@ def hospital(tmp_path_factory):
 @pytest.fixture
 def clinray_without_ray(monkeypatch, tmp_path):
     """Runs a job's Ray Data steps in this process, one after another. Returns its folder, or raises InputError."""
-    from clinray.pipelines import runtime, steps
+    from clinray.pipelines.runtime import cluster as runtime
+    from clinray.pipelines.runtime import steps
 
     @contextmanager
     def connected(scratch):

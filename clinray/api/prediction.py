@@ -10,18 +10,18 @@ import pyarrow.compute as pc
 
 from clinray.api.tables import read_notes, read_rows
 from clinray.errors import InputError
-from clinray.records import values
 from clinray.records.categories import listing
 from clinray.records.columns import look_up, with_column
+from clinray.records.files import values
+from clinray.records.files.storage import Location
+from clinray.records.files.tables import Reader, refuse_repeats
 from clinray.records.schema import UNCATEGORISED
-from clinray.records.storage import Location
-from clinray.records.tables import Reader, refuse_repeats
-from clinray.risk.cohort import with_windows
-from clinray.risk.corpus import Corpus
+from clinray.risk.cohort.eligibility import with_windows
+from clinray.risk.cohort.window import Window
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import DESCRIPTION, Model
 from clinray.risk.settings import MODELS
 from clinray.risk.tasks import Question
-from clinray.risk.window import Window
 
 
 def load_model(path: str | os.PathLike[str]) -> "Predictor":

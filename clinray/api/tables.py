@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records import values
 from clinray.records.columns import has_any, with_column
-from clinray.records.reading import column_key
+from clinray.records.files import values
+from clinray.records.files.options import column_key
+from clinray.records.files.tables import Columns, Convert, Reader
+from clinray.records.files.times import BadValue
 from clinray.records.schema import UNCATEGORISED
-from clinray.records.tables import Columns, Convert, Reader
-from clinray.records.times import BadValue
 
 
 def read_notes(notes: Any, reader: Reader) -> pa.Table:

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.api.tables import read_notes, read_rows
+from clinray.auditing.admission import Traced, trace_admission
 from clinray.errors import InputError
-from clinray.provenance.admission import Traced, trace_admission
 from clinray.provenance.settings import DEFAULT_METHOD, NO_ENCODER, WORD2VEC, encoder_name, method_settings
-from clinray.records import values
 from clinray.records.columns import with_column
+from clinray.records.files import values
+from clinray.records.files.tables import Reader, filled
 from clinray.records.schema import EVENTS, NOTES, SUMMARY, conform, is_summary
-from clinray.records.tables import Reader, filled
-from clinray.text.encoders import Embeddings, load_encoder
+from clinray.text.vectors.encoders import Embeddings
+from clinray.text.vectors.loading import load_encoder
 
 
 def trace(
@@ -77,7 +78,7 @@ def _run(
     table = _admission(summary, notes, reader)
     embeddings = None
     if name == WORD2VEC:
-        from clinray.text.word_vectors import train_word2vec
+        from clinray.text.vectors.word_vectors import train_word2vec
 
         embeddings = Embeddings(train_word2vec(table["text"], seed=0))
     elif name != NO_ENCODER:

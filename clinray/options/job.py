@@ -7,7 +7,7 @@ import yaml
 from pydantic import AfterValidator, Field
 
 from clinray.errors import InputError
-from clinray.records.reading import Reading
+from clinray.records.files.options import ReadOptions
 from clinray.settings import Settings
 
 SYNTHETIC_PATIENTS = 600
@@ -24,7 +24,7 @@ Input = Annotated[str, AfterValidator(_absolute)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class JobOptions(Reading):
+class JobOptions(ReadOptions):
     data: Input | None = Field(None, description="folder, file or URI of the data; left out, a synthetic hospital")
     out: str | None = Field(None, min_length=1, description="folder or URI for the results; left out, one under runs/")
     seed: Seed = Field(0, description="fixes everything that is random")

@@ -2,7 +2,7 @@
 
 from clinray.errors import InputError
 from clinray.options.job import SynthesizeOptions
-from clinray.pipelines.folder import lasting
+from clinray.pipelines.runtime.folder import lasting
 from clinray.records.synthetic.hospital import write_hospital
 
 

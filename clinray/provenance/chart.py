@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from clinray.errors import InputError
 from clinray.records.schema import is_summary
-from clinray.text.sections import Headings
-from clinray.text.sentences import Prose, read_prose
+from clinray.text.segment.sections import Headings
+from clinray.text.segment.sentences import Prose, read_prose
 
 UNDATED = np.iinfo(np.int64).max
 _DIGITS = re.compile(r"\d+")

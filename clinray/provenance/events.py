@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from clinray.provenance.chart import microseconds
 from clinray.records.schema import NOTES, conform
-from clinray.text.lexicon import read_lists
-from clinray.text.medical import DRUG, medical_kind
-from clinray.text.quantities import QUANTITY, read_quantities
-from clinray.text.sections import headings
-from clinray.text.sentences import read_prose
-from clinray.text.terms import terms_of
-from clinray.text.tokens import tokenize
+from clinray.text.clinical.medical import DRUG, medical_kind
+from clinray.text.clinical.quantities import QUANTITY, read_quantities
+from clinray.text.clinical.stems import terms_of
+from clinray.text.segment.sections import headings
+from clinray.text.segment.sentences import read_prose
+from clinray.text.segment.tokens import tokenize
+from clinray.text.word_lists import read_lists
 
 EVENT_CATEGORY = "Labs and medications"
 _ID_PREFIX = "event:"

@@ -10,8 +10,8 @@ import pyarrow as pa
 from clinray.provenance.chart import read_charts
 from clinray.provenance.links import LINKS, links_table
 from clinray.settings import Settings
-from clinray.text.encoders import Embeddings, Encoder
-from clinray.text.sections import headings
+from clinray.text.segment.sections import headings
+from clinray.text.vectors.encoders import Embeddings, Encoder
 
 
 @dataclass(frozen=True)
@@ -39,4 +39,4 @@ def link(prepared: Prepared, settings: Settings) -> pa.Table:
 
 
 def _module(method: str) -> ModuleType:
-    return import_module(f"clinray.provenance.{method}")
+    return import_module(f"clinray.provenance.{method}.linking")

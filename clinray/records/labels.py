@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records import values
 from clinray.records.columns import has_any, look_up
-from clinray.records.listfiles import find_list_files, read_list_files
-from clinray.records.source import Source
-from clinray.records.storage import Location
-from clinray.records.tables import refuse_repeats
+from clinray.records.files import values
+from clinray.records.files.storage import Location
+from clinray.records.files.tables import refuse_repeats
+from clinray.records.sources.listfiles import find_list_files, read_list_files
+from clinray.records.sources.source import Source
 
 # What a row is about, most specific first, with the names that MIMIC, eICU, OMOP and MEDS use.
 _KEYS = {

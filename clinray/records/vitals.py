@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.records import values
+from clinray.records.files import values
 from clinray.records.schema import EVENTS
 
 CREATININE = "Creatinine"

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.records.schema import TIME
-from clinray.risk.corpus import Corpus, offsets_of, owners_of, ranges
+from clinray.risk.features.corpus import Corpus, offsets_of, owners_of, ranges
 from clinray.risk.model import Model
-from clinray.text.copies import Copies, find_copies
-from clinray.text.sections import headings
-from clinray.text.sentences import read_prose
-from clinray.text.tokens import Tokens, tokenize
+from clinray.text.copying.copies import Copies, find_copies
+from clinray.text.segment.sections import headings
+from clinray.text.segment.sentences import read_prose
+from clinray.text.segment.tokens import Tokens, tokenize
 
 SPANS = 5  # that raise a stay's risk, and as many that lower it
 _LONGEST_SPAN = 7  # tokens

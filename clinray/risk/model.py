@@ -13,11 +13,11 @@ from scipy.special import softmax
 
 from clinray.errors import InputError
 from clinray.records.columns import counts_of
-from clinray.records.storage import Location
-from clinray.risk.corpus import Corpus
-from clinray.risk.features import Features
-from clinray.risk.new_text import as_read
-from clinray.risk.scorer import Scorer
+from clinray.records.files.storage import Location
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.new_text import as_read
+from clinray.risk.features.vocabulary import Features
+from clinray.risk.models.scorer import Scorer
 from clinray.risk.settings import MODELS
 from clinray.settings import Settings
 

@@ -146,29 +146,29 @@ class Entry:
 
     def load(self) -> Any:
         """The model's `Scorer` class."""
-        module, name = self.scorer.split(".")
+        module, name = self.scorer.rsplit(".", 1)
         return getattr(import_module(f"clinray.risk.models.{module}"), name)
 
 
 MODELS = {
-    "tfidf": Entry("tfidf.Tfidf", TfidfSettings),
-    "word2vec-mlp": Entry("word2vec_mlp.Word2vecMlp", MlpSettings),
-    "fasttext": Entry("fasttext.FastText", FastText),
-    "textcnn": Entry("textcnn.TextCnn", TextCnn),
-    "bilstm": Entry("bilstm.BiLstm", BiLstm),
-    "bilstm-attention": Entry("bilstm.BiLstmAttention", BiLstm),
-    "texting": Entry("texting.TextIng", TextIng),
-    "induct-gcn": Entry("induct_gcn.InductGcn", InductGcn),
-    "hypergat": Entry("hypergat.HyperGat", HyperGat),
-    "transformer": Entry("transformer.Transformer", TransformerSettings, reads="text"),
-    "structured-lstm": Entry("structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
-    "tm-hgnn": Entry("tm_hgnn.TmHgnn", TmHgnnSettings),
-    "tm-hgnn-plus": Entry("tm_hgnn_plus.TmHgnnPlus", Plus),
-    "t-hgnn": Entry("tm_hgnn.TmHgnn", NoHierarchy),
-    "tm-hgnn-no-taxonomy": Entry("tm_hgnn.TmHgnn", NoTaxonomy),
-    "tm-hgnn-no-note": Entry("tm_hgnn.TmHgnn", NoNote),
-    "tm-hgnn-no-hierarchy": Entry("tm_hgnn.TmHgnn", NoHierarchy),
-    "tm-hgnn-no-initialisation": Entry("tm_hgnn.TmHgnn", NoInitialisation),
+    "tfidf": Entry("baselines.tfidf.Tfidf", TfidfSettings),
+    "word2vec-mlp": Entry("baselines.word2vec_mlp.Word2vecMlp", MlpSettings),
+    "fasttext": Entry("baselines.fasttext.FastText", FastText),
+    "textcnn": Entry("baselines.textcnn.TextCnn", TextCnn),
+    "bilstm": Entry("baselines.bilstm.BiLstm", BiLstm),
+    "bilstm-attention": Entry("baselines.bilstm.BiLstmAttention", BiLstm),
+    "texting": Entry("baselines.texting.TextIng", TextIng),
+    "induct-gcn": Entry("baselines.induct_gcn.InductGcn", InductGcn),
+    "hypergat": Entry("baselines.hypergat.HyperGat", HyperGat),
+    "transformer": Entry("baselines.transformer.Transformer", TransformerSettings, reads="text"),
+    "structured-lstm": Entry("baselines.structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
+    "tm-hgnn": Entry("tm_hgnn.network.TmHgnn", TmHgnnSettings),
+    "tm-hgnn-plus": Entry("tm_hgnn_plus.network.TmHgnnPlus", Plus),
+    "t-hgnn": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
+    "tm-hgnn-no-taxonomy": Entry("tm_hgnn.network.TmHgnn", NoTaxonomy),
+    "tm-hgnn-no-note": Entry("tm_hgnn.network.TmHgnn", NoNote),
+    "tm-hgnn-no-hierarchy": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
+    "tm-hgnn-no-initialisation": Entry("tm_hgnn.network.TmHgnn", NoInitialisation),
 }
 DEFAULT_MODEL = "tm-hgnn-plus"
 BASELINE = "tfidf"

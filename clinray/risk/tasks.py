@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records import values
+from clinray.records.files import values
 from clinray.records.schema import HOUR
 from clinray.records.vitals import CREATININE
 

@@ -1,7 +1,7 @@
 from collections import Counter
 from statistics import mean
 
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
 from clinray.records.synthetic.hospital import write_hospital
 from tests.tables import read_csv
 

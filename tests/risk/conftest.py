@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clinray.risk.corpus import Corpus
-from clinray.risk.metrics import score
+from clinray.risk.evaluation.metrics import score
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.settings import MODELS
-from clinray.risk.training import fit_features, train_model
+from clinray.risk.training.by_name import fit_features, train_model
 
 FILLERS = [f"w{i}" for i in range(60)]
 SIGNS = ["stable", "shock", "fracture"]

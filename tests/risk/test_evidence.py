@@ -6,8 +6,8 @@ import torch
 
 from clinray.report.risk.patients import write_patient_page
 from clinray.risk.evidence import SPANS, evidence_of, risk_after_each_note
-from clinray.risk.kernels.word_nodes import PlainWordNodes
-from clinray.risk.network import Dropout
+from clinray.risk.models.network import Dropout
+from clinray.risk.models.tm_hgnn.word_nodes import PlainWordNodes
 
 PASTED = "Found in shock on arrival and given fluids all through the night"
 NOTES = [("ECG", f"Paced 🫀. {PASTED}."), "Seen.", "Slept; stable. " + PASTED.replace(" on ", "\non ") + "."]

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from clinray.errors import InputError
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
+from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.model import Model
-from clinray.risk.ranking import plain_areas
 from clinray.risk.settings import MODELS
 
 NAMES = [name for name, entry in MODELS.items() if entry.reads == "tokens" and "-no-" not in name]

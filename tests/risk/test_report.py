@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from clinray.report.risk import write_report
-from clinray.risk.metrics import score
+from clinray.risk.evaluation.metrics import score
 
 HOSTILE = r"=1+1<script>$\x_%&"
 

@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv as pacsv
 
+from clinray.records.files.storage import Location
 from clinray.records.schema import MATCHES, SUMMARY
-from clinray.records.source import SYNTHETIC_MARKER
-from clinray.records.storage import Location
+from clinray.records.sources.source import SYNTHETIC_MARKER
 from clinray.records.synthetic.charts import Author, Note
 from clinray.records.synthetic.language import sentences
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from clinray.provenance.top_match import COLUMNS
+from clinray.provenance.evaluation.top_match import COLUMNS
 
 
 def caveats(metrics: Mapping[str, Any]) -> list[str]:

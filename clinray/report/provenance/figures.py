@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from clinray.provenance.copying import LAST_DAY
-from clinray.provenance.statistics import NO_SOURCE
+from clinray.provenance.copy_forward import LAST_DAY
+from clinray.provenance.evaluation.paper_tables import NO_SOURCE
 from clinray.report.page import INK, MUTED, PALETTE, drawing, image
 
 _MOST_CATEGORIES, _MOST_SECTIONS, _MOST_GROUPS = 6, 11, 20

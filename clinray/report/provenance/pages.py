@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.provenance.chart import by_admission
-from clinray.records.marks import marks_of
-from clinray.text.sections import Headings
-from clinray.text.sentences import Prose, read_prose
+from clinray.records.hashes import hashes_of
+from clinray.text.segment.sections import Headings
+from clinray.text.segment.sentences import Prose, read_prose
 
 _SAMPLE, _MOST = 20, 500  # admissions
 _CHARACTERS = 10_000_000  # of notes in a report
@@ -22,7 +22,7 @@ class Pages:
     def __init__(self, summaries: pa.Table, requested: bool) -> None:
         """`summaries` are ranked. If they were `requested` by name, every one gets a page, with all its notes."""
         ranking = summaries["admission_id"].unique().to_pylist()
-        self._sample = ranking if requested else [ranking[at] for at in np.argsort(marks_of(ranking))[:_SAMPLE]]
+        self._sample = ranking if requested else [ranking[at] for at in np.argsort(hashes_of(ranking))[:_SAMPLE]]
         self.wanted = list(dict.fromkeys([*ranking[:1], *self._sample, *ranking[:_MOST]]))  # in order of priority
         self._summaries = by_admission(summaries.filter(pc.field("admission_id").isin(self.wanted)))
         self._requested, self._pages = requested, dict[str, dict[str, Any]]()
@@ -90,7 +90,7 @@ def _summary(row: dict[str, Any], text: str, rows: dict[str, list[dict]], headin
 
 def _unsourced(prose: Prose, links: list[dict]) -> list[list[int]]:
     """The characters that say something and have no link. Headings and joining words are neither sourced nor not."""
-    bare = np.ones(len(prose.marks), bool)
+    bare = np.ones(len(prose.layout), bool)
     for link in links:
         bare[(prose.tokens.starts < link["summary_end"]) & (prose.tokens.ends > link["summary_start"])] = False
     cuts = np.union1d(np.flatnonzero(np.diff(bare)) + 1, prose.bounds)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.provenance.audit.flags import MESSAGES
+from clinray.auditing.flags import MESSAGES
 from clinray.report.spreadsheet import inert
 
 _COLUMNS = (

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from clinray.provenance.audit.flags import MESSAGES
-from clinray.provenance.top_match import COLUMNS
+from clinray.auditing.flags import MESSAGES
+from clinray.provenance.evaluation.top_match import COLUMNS
 from clinray.report.page import render
 from clinray.report.provenance.closing import caveats
 from clinray.report.provenance.figures import copies_figure, flow_figure, groups_figure

@@ -9,8 +9,8 @@ import pyarrow as pa
 from clinray.report.page import render
 from clinray.report.risk import cohort, figures, paper, scores
 from clinray.report.risk.table import Table
-from clinray.risk.corpus import Corpus
-from clinray.risk.metrics import runs_of
+from clinray.risk.evaluation.metrics import runs_of
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import BASELINE
 

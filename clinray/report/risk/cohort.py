@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from clinray.report.risk import paper
 from clinray.report.risk.table import Estimate, Table
-from clinray.risk.corpus import Corpus, owners_of, positions_in
-from clinray.risk.features import Features, category_key
+from clinray.risk.features.corpus import Corpus, owners_of, positions_in
+from clinray.risk.features.vocabulary import Features, category_key
 from clinray.risk.model import Model
 
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from markupsafe import Markup
 
 from clinray.report.page import MUTED, PALETTE, drawing, image
-from clinray.risk.corpus import Corpus
-from clinray.risk.metrics import Run
+from clinray.risk.evaluation.metrics import Run
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import BASELINE
 

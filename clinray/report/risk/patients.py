@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.report.page import render
-from clinray.risk.corpus import Corpus
 from clinray.risk.evidence import copies_in, risk_after_each_note
+from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from clinray.report.risk.table import Estimate, Table
 from clinray.report.terminal import SCORE_NAMES
-from clinray.risk.metrics import Run
+from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.evaluation.metrics import Run
 from clinray.risk.model import Model
-from clinray.risk.ranking import plain_areas
 
 _ABLATIONS = {
     "tm-hgnn": "As published",

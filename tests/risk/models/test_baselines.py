@@ -9,14 +9,14 @@ import torch
 from torch import nn
 
 from clinray.errors import InputError
-from clinray.records.storage import Location
-from clinray.risk.features import Features
+from clinray.records.files.storage import Location
+from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.features.vocabulary import Features
 from clinray.risk.model import Model
-from clinray.risk.models.texting import co_occurrence
-from clinray.risk.network import Dropout
-from clinray.risk.ranking import plain_areas
-from clinray.risk.sequences import Sequences
-from clinray.risk.training import fit_features, train_model
+from clinray.risk.models.baselines.sequences import Sequences
+from clinray.risk.models.baselines.texting import co_occurrence
+from clinray.risk.models.network import Dropout
+from clinray.risk.training.by_name import fit_features, train_model
 
 
 def test_a_stays_first_words_are_kept_and_the_rest_counted(written, trained):
@@ -55,7 +55,7 @@ def test_texting_links_words_within_a_window_of_one_note():
 
 
 def test_induct_gcn_on_training_stays_equals_a_gcn_on_the_whole_graph(trained, ward):
-    from clinray.risk.models.induct_gcn import _positive_pmi
+    from clinray.risk.models.baselines.induct_gcn import _positive_pmi
 
     network, train = trained("induct-gcn", epochs=1).scorer, ward(70)
     links = network.encode(train).toarray()

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from clinray.risk.corpus import Corpus, offsets_of
-from clinray.risk.hypergraph import Hypergraphs
-from clinray.risk.kernels.word_nodes import FusedWordNodes, PlainWordNodes
-from clinray.risk.models.tm_hgnn import TmHgnn
-from clinray.risk.models.tm_hgnn_pyg import PygTmHgnn
-from clinray.risk.network import Dropout
+from clinray.risk.features.corpus import Corpus, offsets_of
+from clinray.risk.models.network import Dropout
+from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs
+from clinray.risk.models.tm_hgnn.network import TmHgnn
+from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
+from clinray.risk.models.tm_hgnn.word_nodes import FusedWordNodes, PlainWordNodes
 from clinray.risk.settings import MODELS
 
 VARIANTS = [name for name, entry in MODELS.items() if entry.scorer == "tm_hgnn.TmHgnn"]

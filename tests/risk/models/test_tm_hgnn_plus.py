@@ -6,12 +6,12 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from clinray.risk import terms as terms_module
-from clinray.risk import wide
-from clinray.risk.ranking import plain_areas
-from clinray.risk.severity import CONCEPTS
-from clinray.risk.terms import CONCEPT, Terms
-from clinray.risk.training import fit_features, train_model
+from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.models.tm_hgnn_plus import terms as terms_module
+from clinray.risk.models.tm_hgnn_plus import wide
+from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS
+from clinray.risk.models.tm_hgnn_plus.terms import CONCEPT, Terms
+from clinray.risk.training.by_name import fit_features, train_model
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import pytest
 import transformers
 
 from clinray.errors import InputError
-from clinray.records.storage import Location
+from clinray.records.files.storage import Location
+from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.model import Model
-from clinray.risk.ranking import plain_areas
-from clinray.risk.training import read_ahead
+from clinray.risk.training.by_name import read_ahead
 
 TINY = {"window": 16, "epochs": 12, "learning_rate": 0.02}
 

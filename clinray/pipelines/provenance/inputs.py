@@ -1,0 +1,111 @@
+"""What `provenance` and `tune` read besides the notes: headings, events, the encoder, and which admissions matter."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.options.provenance import TracingOptions
+from clinray.pipelines.runtime.job import Job
+from clinray.provenance.settings import NO_ENCODER, WORD2VEC
+from clinray.records.files.storage import Location
+from clinray.records.schema import EVENTS, conform
+from clinray.text.segment.sections import headings
+from clinray.text.vectors.encoders import Encoder
+from clinray.text.vectors.loading import load_encoder
+
+if TYPE_CHECKING:
+    from clinray.pipelines.runtime.shards import Screen, Shards
+
+SHARD_BYTES = 8 << 20
+_EVENT_BLOCK_BYTES = 128 << 20
+_WORD2VEC_BYTES = 32 << 20  # about five million words, which one core learns in under a minute
+
+
+def read_headings(options: TracingOptions) -> str:
+    """The text of `--headings`, checked."""
+    if not options.headings:
+        return ""
+    try:
+        text = Location.of(options.headings).read_bytes().decode("utf-8-sig")
+    except (OSError, UnicodeError):
+        raise InputError(f"cannot read {options.headings} as UTF-8 text; check --headings") from None
+    headings(text)
+    return text
+
+
+def check_encoder(name: str) -> None:
+    """Load a file or model now, so that a wrong one is refused before Ray starts and a new one is downloaded once."""
+    if name not in (WORD2VEC, NO_ENCODER):
+        load_encoder(name, gpu=False)
+        load_encoder.cache_clear()
+
+
+def only_admissions(ids: pa.Array | None, encoder: str) -> "Screen | None":
+    """A screen that gathers just these admissions. There is none for word2vec, which learns from the whole corpus."""
+
+    def screen(notes: pa.Table, dropped: Counter[str]) -> np.ndarray:
+        return np.asarray(pc.is_in(notes["admission_id"], ids))
+
+    return None if ids is None or encoder == WORD2VEC else screen
+
+
+def build_encoder(job: Job, shards: "Shards", name: str, device: str) -> tuple[Callable[[], Encoder | None], int]:
+    """A function that gives a worker the encoder, loading it only once, and how many GPUs that worker needs."""
+    if name == NO_ENCODER:
+        return lambda: None, 0
+    if name != WORD2VEC:
+        gpus = 0 if Path(name).is_file() else job.cluster.gpus_for(device)
+        return partial(load_encoder, name, gpu=bool(gpus)), gpus
+    from clinray.text.vectors.word_vectors import train_word2vec
+
+    job.say("Training word2vec")
+    texts = [chunk for notes in sample_notes(shards, _WORD2VEC_BYTES) for chunk in notes["text"].chunks]
+    vectors = train_word2vec(pa.chunked_array(texts, pa.large_string()), job.options.seed)
+    return lambda: vectors, 0
+
+
+def sample_notes(shards: "Shards", size: int) -> Iterator[pa.Table]:
+    """Shards until they make about `size` bytes. Admissions fall into shards by a hash, so this is a fair sample."""
+    for number in range(shards.count):
+        yield (notes := shards.read(number))
+        if (size := size - notes.nbytes) <= 0:
+            return
+
+
+def gather_events(job: Job, count: int, admissions: pa.Array | None) -> list[Location]:
+    """Store the lab results and medications by shard, and return the files, for `read_slices`."""
+    from clinray.pipelines.runtime.shards import write_by_shard
+    from clinray.pipelines.runtime.steps import Step, map_steps
+
+    source = job.source
+    if not source.event_files():
+        return []
+
+    def store(number: int, step: Step) -> None:
+        pending, files = [], 0
+        for block in chain(source.events(), [None]):
+            if block is not None:
+                wanted = (
+                    pc.field("admission_id").is_valid()
+                    if admissions is None
+                    else pc.field("admission_id").isin(admissions)
+                )
+                pending.append(conform(block, EVENTS).filter(wanted))
+            if any(map(len, pending)) and (
+                block is None or sum(table.nbytes for table in pending) >= _EVENT_BLOCK_BYTES
+            ):
+                write_by_shard(pa.concat_tables(pending), count, step.folder / f"{files}.arrow")
+                pending, files = [], files + 1
+        step.finish({}, files)
+
+    job.say("Reading lab results and medications")
+    (step,) = map_steps(job, "events", 1, store)
+    return [step.folder / f"{number}.arrow" for number in range(step.facts)]

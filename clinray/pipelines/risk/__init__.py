@@ -1,0 +1,1 @@
+"""The jobs that predict outcomes: `prepare`, `train`, `compare` and `predict`."""

@@ -1,0 +1,1 @@
+"""What every job shares: Ray, the output folder, steps, shards and tracking."""

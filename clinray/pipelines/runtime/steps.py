@@ -1,0 +1,90 @@
+"""Work in steps that leave their tables in the job's work folder, so that no finished step is ever done again."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import ray
+import ray.data
+from tqdm import tqdm
+
+from clinray.errors import InputError
+from clinray.pipelines.runtime.cluster import require_visible, silence
+from clinray.pipelines.runtime.job import Job
+from clinray.records.files.storage import Location
+
+Tables = Mapping[str, pa.Table]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step's folder. Its marker, written last, holds any JSON that the step has to tell."""
+
+    folder: Location
+
+    @property
+    def done(self) -> bool:
+        return (self.folder / "done.json").exists()
+
+    @property
+    def facts(self) -> Any:
+        return (self.folder / "done.json").read_json()["facts"]
+
+    def table(self, name: str) -> pa.Table:
+        with (self.folder / f"{name}.arrow").open_seekable() as stream:
+            return pa.ipc.open_stream(stream).read_all()
+
+    def tables(self) -> dict[str, pa.Table]:
+        return {name: self.table(name) for name in (self.folder / "done.json").read_json()["tables"]}
+
+    def finish(self, tables: Tables, facts: Any = None) -> None:
+        for name, table in tables.items():
+            with (self.folder / f"{name}.arrow").writer() as stream, pa.ipc.new_stream(stream, table.schema) as writer:
+                writer.write_table(table)
+        (self.folder / "done.json").write_json({"tables": list(tables), "facts": facts})
+
+
+def progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
+    """A bar on a terminal, and nothing in a log."""
+    return tqdm(items, title, total, leave=False, disable=None)
+
+
+def map_steps(job: Job, name: str, count: int, do: Callable[[int, Step], None], *, gpus: int = 0) -> Sequence[Step]:
+    """Have Ray Data call `do(number, step)` for each unfinished step. It must end with `step.finish`."""
+    steps = [Step(job.work / name / f"{number:05d}") for number in range(count)]
+    if pending := {number: step for number, step in enumerate(steps) if not step.done}:
+        _run(job, name, do, pending, gpus)
+    return steps
+
+
+def _run(job: Job, name: str, do: Callable[[int, Step], None], pending: dict[int, Step], gpus: int) -> None:
+    shared, work = job.shared, ray.put((do, pending))
+
+    def attempt(row: dict[str, Any]) -> dict[str, str]:
+        try:
+            require_visible(shared)  # This node may have joined since the job began.
+            do, steps = ray.get(work)
+            do(int(row["number"]), steps[row["number"]])
+        except InputError as error:
+            return {"refusal": str(error)}
+        return {"refusal": ""}
+
+    class OnGpu:
+        """Ray ends a GPU task's process after each call; an actor keeps what it has loaded."""
+
+        def __call__(self, row: dict[str, Any]) -> dict[str, str]:
+            return attempt(row)
+
+    silence("ray.data")
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    numbers = ray.data.from_items([{"number": number} for number in pending], override_num_blocks=len(pending))
+    if gpus:
+        pool = ray.data.ActorPoolStrategy(min_size=1, max_size=min(job.cluster.gpus, len(pending)))
+        outcomes = numbers.map(OnGpu, compute=pool, num_cpus=1, num_gpus=gpus)
+    else:
+        outcomes = numbers.map(attempt, num_cpus=1)
+    for outcome in progress(outcomes.iter_rows(), name.capitalize(), len(pending)):
+        if outcome["refusal"]:
+            raise InputError(outcome["refusal"])

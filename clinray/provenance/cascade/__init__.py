@@ -1,0 +1,1 @@
+"""The default method: copied runs, then near copies, then shared terms, then an encoder."""

@@ -1,0 +1,1 @@
+"""The paper's method: word mover flows between clusters of words."""

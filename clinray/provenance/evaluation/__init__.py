@@ -1,0 +1,1 @@
+"""Links held against known ones, and the paper's tables."""

@@ -1,0 +1,1 @@
+"""Files on any storage, and their cells as values."""

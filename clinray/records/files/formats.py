@@ -1,0 +1,145 @@
+"""The cells of one CSV, JSON Lines or Parquet file, streamed in blocks and not yet interpreted."""
+
+import csv
+import io
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv as pacsv
+import pyarrow.parquet as pq
+
+from clinray.errors import InputError
+from clinray.records.files.options import column_key
+from clinray.records.files.storage import Location
+
+BLOCK_BYTES = 16 << 20  # also the longest row that is sure to be read
+BLOCK_ROWS = 8192
+_TITLE_LINES = 30
+
+
+def _lines(file: Location, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(file.open(), encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+
+
+@dataclass(frozen=True)
+class Csv:
+    """Every cell is read as a string, so that no type is guessed from the first block and no id loses a zero."""
+
+    file: Location
+    encoding: str
+    header: list[str]
+    separator: str
+    lines_before: int
+
+    @classmethod
+    def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Csv":
+        """The header is the line near the top, split at any usual separator, that names most expected columns."""
+        with _lines(file, encoding) as lines:
+            top = [line[:20_000].replace("\0", "?") for line in islice(lines, _TITLE_LINES)]
+        readings = [
+            cls(file, encoding, next(csv.reader([line], delimiter=separator, skipinitialspace=True)), separator, n)
+            for n, line in enumerate(top or [""], start=1)
+            for separator in ",;\t|"
+        ]
+        return max(readings, key=lambda reading: len({*map(column_key, reading.header)}.intersection(expected)))
+
+    def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
+        names, odd_rows = [str(n) for n in range(len(self.header))], list[Any]()
+        # Arrow takes an unclosed quote to run to the end of the file. If it has, this row, added last, is never seen.
+        last_row = self.separator * len(names) + "end of file"
+        ending = iter([f"\n{last_row}\n".encode()])
+
+        def on_odd_row(row: Any) -> str:
+            odd_rows[:] = [row]
+            return "skip" if row.text == last_row or not row.text.strip(f" \t{self.separator}") else "error"
+
+        read = pacsv.ReadOptions(
+            use_threads=False, block_size=BLOCK_BYTES, skip_rows=self.lines_before, column_names=names
+        )
+        parse = pacsv.ParseOptions(delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row)
+        convert = pacsv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), include_columns=[names[n] for n in columns]
+        )
+        try:
+            with self.file.open() as stream:
+                text = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
+                ended = pa.TransformInputStream(text, lambda block: block if len(block) else next(ending, b""))
+                yield from (block.columns for block in pacsv.open_csv(ended, read, parse, convert))
+        except pa.ArrowInvalid as error:
+            if "UTF8" in str(error):
+                raise UnicodeError from None
+            if "straddl" in str(error):
+                cause = f"has a row of over {BLOCK_BYTES >> 20} MiB; look for a quote that is never closed"
+            elif odd_rows and "columns, got" in str(error):
+                cause = f"row {odd_rows[0].number} has {odd_rows[0].actual_columns} cells where the header has "
+                cause += f"{len(names)}; quote text that holds a separator or line break"
+            else:
+                raise
+            raise InputError(f"{self.file.name} {cause}") from None
+        if not odd_rows or odd_rows[0].text != last_row:
+            raise InputError(
+                f"{self.file.name} ends inside a quoted cell; it was cut short, or a quote is never closed"
+            )
+
+
+@dataclass(frozen=True)
+class JsonLines:
+    """Parsed by Python, since Arrow refuses a key whose values are numbers on some lines and strings on others."""
+
+    file: Location
+    encoding: str
+    header: list[str]
+
+    @classmethod
+    def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "JsonLines":
+        keys = {key: None for record in cls(file, encoding, [])._records() for key in record}
+        return cls(file, encoding, list(keys))
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        with _lines(self.file, self.encoding) as lines:
+            for number, line in enumerate(lines, start=1):
+                if line.strip():
+                    try:
+                        record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+                        yield {column_key(key): value for key, value in record.items()}
+                    except (json.JSONDecodeError, AttributeError):
+                        raise InputError(f"{self.file.name} line {number} is not a JSON object on one line") from None
+
+    def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
+        records = self._records()
+        while block := list(islice(records, BLOCK_ROWS)):
+            cells = ([record.get(self.header[n]) for record in block] for n in columns)
+            yield [pa.array([c if c is None else str(c) for c in column], pa.string()) for column in cells]
+
+
+@dataclass(frozen=True)
+class Parquet:
+    file: Location
+    header: list[str]
+
+    @classmethod
+    def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Parquet":
+        with file.open_seekable() as stream:
+            schema = pq.read_schema(stream)
+        return cls(file, [f.name for f in schema if not pa.types.is_nested(f.type) and not f.name.startswith("__")])
+
+    def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
+        names = [self.header[n] for n in columns]
+        with self.file.open_seekable() as stream:
+            for block in pq.ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS, columns=names):
+                cells = (block[name] for name in names)
+                yield [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in cells]
+
+
+Format = Csv | JsonLines | Parquet
+_FORMATS: dict[str, type[Format]] = {"csv": Csv, "tsv": Csv, "jsonl": JsonLines, "parquet": Parquet}
+
+
+def format_of(file: Location, named: bool = False) -> type[Format] | None:
+    """A `.txt` file is a table only if the user has `named` it as one, since data comes with licences and read-mes."""
+    ending = file.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return Csv if named and ending in ("txt", "psv", "dat") else _FORMATS.get(ending)

@@ -1,0 +1,211 @@
+"""One table of a source: found by name, its header checked, and its columns read as the values that were asked for."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records.files import values
+from clinray.records.files.formats import Format, format_of
+from clinray.records.files.options import ReadOptions, column_key
+from clinray.records.files.storage import Location
+from clinray.records.files.times import BadValue, Clock, refuse_any
+
+Convert = Callable[[pa.Array], pa.Array]
+Columns = Mapping[str, Convert]
+NO_COLUMNS: Columns = {}
+
+
+def filled(convert: Convert) -> Convert:
+    """For a column in which no cell may be empty."""
+    return partial(_none_empty, convert)
+
+
+def _none_empty(convert: Convert, cells: pa.Array) -> pa.Array:
+    found = convert(cells)
+    refuse_any(found.is_null(), "empty, but every row needs a value here")
+    return found
+
+
+KEY = filled(values.ids)
+
+
+@contextmanager
+def _explained(file: Location, encoding: str) -> Iterator[None]:
+    """Arrow's and Python's own messages quote the row, so none of them is passed on."""
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(f"{file.name} is not {encoding} text; name its encoding, as in --encoding cp1252") from None
+    except PermissionError:
+        raise InputError(f"{file} may not be read by this user; check its permissions") from None
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{file.name} is damaged, cut short or not what its name says; copy it again") from None
+
+
+def _one_ahead(blocks: Iterator[list[pa.Array]]) -> Iterator[list[pa.Array]]:
+    """Parse the next block in another thread while this one is used."""
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        coming = thread.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = thread.submit(next, blocks, None)
+            yield block
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a table, which any process can read."""
+
+    cells: Format
+    encoding: str
+    positions: dict[str, int]
+    columns: Columns
+
+    @property
+    def file(self) -> Location:
+        return self.cells.file
+
+    def blocks(self) -> Iterator[pa.Table]:
+        """The file's rows, less empty ones. A column that the file lacks is null."""
+        read, rows_before = sorted(set(self.positions.values())), getattr(self.cells, "lines_before", 0)
+        with _explained(self.file, self.encoding):
+            for block in _one_ahead(self.cells.blocks(read)):
+                yield self._convert(dict(zip(read, block, strict=True)), rows_before)
+                rows_before += len(block[0])
+
+    def _convert(self, block: dict[int, pa.Array], rows_before: int) -> pa.Table:
+        blanks = [
+            pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)) if cells.type == pa.string() else cells.is_null()
+            for cells in block.values()
+        ]
+        blank = np.asarray(reduce(pc.and_, [blank.fill_null(True) for blank in blanks]))
+        rows = np.flatnonzero(~blank)
+        if blank.any():
+            block = {position: cells.take(rows) for position, cells in block.items()}
+        converted = {}
+        for name, convert in self.columns.items():
+            cells = block[self.positions[name]] if name in self.positions else pa.nulls(len(rows), pa.string())
+            try:
+                converted[name] = convert(cells)
+            except BadValue as bad:
+                row = rows_before + rows[bad.index] + 1
+                option = f"; {bad.option}" if bad.option else ""
+                raise InputError(f"{self.file.name} row {row}, column {name}: {bad.problem}{option}") from None
+        return pa.table(converted)
+
+
+@dataclass(frozen=True)
+class Table:
+    parts: list[Part]
+
+    def has(self, column: str) -> bool:
+        return all(column in part.positions for part in self.parts)
+
+    def blocks(self) -> Iterator[pa.Table]:
+        return (block for part in self.parts for block in part.blocks())
+
+    def only(self, *columns: str) -> "Table":
+        parts = [
+            replace(
+                part,
+                columns={name: part.columns[name] for name in columns},
+                positions={name: position for name, position in part.positions.items() if name in columns},
+            )
+            for part in self.parts
+        ]
+        return Table(parts)
+
+    def read(self) -> pa.Table:
+        if blocks := list(self.blocks()):
+            return pa.concat_tables(blocks, promote_options="default").combine_chunks()
+        return pa.table({name: convert(pa.nulls(0, pa.string())) for name, convert in self.parts[0].columns.items()})
+
+
+@dataclass
+class Reader:
+    """Opens the tables of one source, all with the same column names and on the same clock."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    clock: Clock = field(init=False)
+    headers: set[str] = field(init=False, default_factory=set)
+    categories: set[str] = field(init=False, default_factory=set)  # the mapped ones that this process has met
+
+    def __post_init__(self) -> None:
+        self.clock = Clock(self.options.date_order, self.options.timezone)
+
+    def _time(self, cells: pa.Array, **rules: bool) -> pa.Array:
+        return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), **rules)
+
+    @property
+    def time(self) -> Convert:
+        """A time; a date alone is the start of that day."""
+        return self._time
+
+    @property
+    def readable_time(self) -> Convert:
+        """When something could first be read; a date alone is the end of that day."""
+        return partial(self._time, day_ends=True)
+
+    def open(self, where: Location, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
+        """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""
+        if not where.exists():
+            raise InputError(f"{where} does not exist; check the path")
+        named = not where.is_folder()
+        files = [file for file in where.files() if format_of(file, named) and not file.name.startswith((".", "_"))]
+        if not files:
+            raise InputError(f"{where} is not a table; save it as .csv, .tsv, .jsonl or .parquet, gzipped or not")
+        return Table([self._part(file, required, optional, rest) for file in files])
+
+    def _part(self, file: Location, required: Columns, optional: Columns, rest: bool) -> Part:
+        columns, encoding, renames = {**required, **optional}, self.options.encoding, self.options.columns
+        kind = format_of(file, named=True)
+        assert kind is not None
+        with _explained(file, encoding):
+            cells = kind.open(file, encoding, {*columns, *(theirs for _, theirs in renames)})
+        keys = [column_key(name) for name in cells.header]
+        self.headers.update(keys)
+        found = {key: position for position, key in enumerate(keys) if key}
+        for ours, theirs in sorted(renames, key=lambda pair: pair[1] not in keys):  # then those that name one of ours
+            if theirs in keys or theirs in found:
+                found[ours] = keys.index(theirs) if theirs in keys else found[theirs]
+        if missing := [name for name in required if name not in found]:
+            if not any(keys):
+                raise InputError(f"{file.name} is empty; it needs a header and rows")
+            options = " ".join(f"--column {name}=NAME" for name in missing)
+            raise InputError(f"{file.name} has no column {' or '.join(missing)}; to map your own, add {options}")
+        if rest:
+            renamed = {theirs for _, theirs in renames}
+            columns |= {key: values.strings for key in found if key not in columns and key not in renamed}
+        positions = {name: found[name] for name in columns if name in found}
+        if repeated := [keys[n] for n in positions.values() if keys.count(keys[n]) > 1]:
+            raise InputError(f"{file.name} has two columns called {repeated[0]}; remove or rename one")
+        return Part(cells, encoding, positions, columns)
+
+
+def find_table(folder: Location, name: str) -> Location | None:
+    """The file or folder of parts called `name`, in any case and format."""
+    found = [
+        child
+        for child in folder.children()
+        if child.name.lower().removesuffix(".gz").rsplit(".", 1)[0] == name.lower()
+        and (format_of(child) or child.is_folder())
+    ]
+    unpacked = [child for child in found if not child.name.lower().endswith(".gz")]
+    if len({child.name.lower().removesuffix(".gz") for child in found}) > 1:
+        raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}; keep the one that is meant")
+    return next(iter(unpacked or found), None)
+
+
+def refuse_repeats(
+    column: pa.Array | pa.ChunkedArray, name: str, table: str, remedy: str = "each needs its own"
+) -> None:
+    if pc.count_distinct(column, mode="all").as_py() < len(column):
+        first: dict[str, int] = {}
+        row, value = next((n, v) for n, v in enumerate(column.to_pylist(), 1) if first.setdefault(v, n) != n)
+        raise InputError(f"{table} repeats a {name}, in records {first[value]} and {row}; {remedy}")

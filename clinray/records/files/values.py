@@ -1,0 +1,132 @@
+"""Cells as they were saved, turned into the values that the plain tables hold."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.records.columns import commonest_first
+from clinray.records.files.times import BadValue, refuse_any
+
+# How R, pandas, SQL clients and spreadsheets write an empty cell.
+_MISSING = pa.array(["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"])
+_TRUTHS = dict.fromkeys(["1", "true", "t", "yes", "y"], True) | dict.fromkeys(["0", "false", "f", "no", "n"], False)
+_SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev", "tuning"], "val"),
+    **dict.fromkeys(["test", "testing", "held_out"], "test"),
+}
+
+
+def map_distinct(cells: pa.Array, convert: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
+    """Apply a Python function once per distinct string."""
+    coded = pc.dictionary_encode(cells)
+    return pa.array([convert(cell) for cell in coded.dictionary.to_pylist()], kind).take(coded.indices)
+
+
+def texts(cells: pa.Array) -> pa.Array:
+    """Exactly what was written, since offsets count its characters."""
+    found = cells.cast(pa.large_string()).fill_null("")
+    refuse_any(pc.starts_with(found, "{\\rtf"), "RTF, whose codes would be read as words; export plain text")
+    return found
+
+
+def strings(cells: pa.Array) -> pa.Array:
+    if cells.null_count == len(cells):  # as is every column that a table lacks
+        return pa.nulls(len(cells), pa.string())
+    trimmed = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    return pc.if_else(pc.is_in(trimmed, _MISSING), None, trimmed)
+
+
+def ids(cells: pa.Array) -> pa.Array:
+    """Leading zeros stay. The `.0` that pandas gives an integer column with gaps goes, so that tables still join.
+
+    >>> ids(pa.array(["007", "12.0", " a1 ", ""])).to_pylist()
+    ['007', '12', 'a1', None]
+    """
+    if pa.types.is_floating(cells.type):
+        with suppress(pa.ArrowInvalid):
+            cells = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.int64())
+    found = strings(cells)
+    if pc.any(pc.ends_with(found, ".0")).as_py():
+        found = pc.replace_substring_regex(found, r"^(\d+)\.0$", r"\1")
+    if pc.any(pc.match_substring(found, "E+")).as_py():
+        rounded = pc.match_substring_regex(found, r"^\d(\.\d+)?E\+\d+$").fill_null(False)
+        refuse_any(rounded, "a spreadsheet has rounded this id to scientific notation; export the column as text")
+    return found
+
+
+def number(cell: str) -> float | None:
+    """eICU writes its oldest patients' age as `> 89`. A comma is a decimal mark unless it could group thousands."""
+    found = re.fullmatch(r"(>?)\s*([+-]?\d*(?:\.\d*|,\d\d?)?(?:[eE][+-]?\d+)?)\+?", cell)
+    with suppress(ValueError):
+        return float(found[2].replace(",", ".")) + bool(found[1]) if found else None
+    return None
+
+
+def numbers(cells: pa.Array) -> pa.Array:
+    found = strings(cells)
+    with suppress(pa.ArrowInvalid):
+        return found.cast(pa.float64())
+    return _refuse_unread(found, map_distinct(found, number, pa.float64()), "not a number")
+
+
+def integers(cells: pa.Array) -> pa.Array:
+    found = numbers(cells)
+    refuse_any(pc.invert(pc.and_(pc.is_finite(found), pc.equal(found, pc.floor(found)))).fill_null(False), "not whole")
+    return found.cast(pa.int64())
+
+
+def _look_up(cells: pa.Array, meanings: Mapping[str, Any], kind: pa.DataType, problem: str) -> pa.Array:
+    found = ids(cells)
+    return _refuse_unread(found, map_distinct(found, lambda cell: meanings.get(cell.casefold()), kind), problem)
+
+
+def _refuse_unread(cells: pa.Array, values: pa.Array, problem: str) -> pa.Array:
+    refuse_any(pc.and_(cells.is_valid(), values.is_null()), problem)
+    return values
+
+
+def truths(cells: pa.Array) -> pa.Array:
+    return _look_up(cells, _TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
+
+
+def splits(cells: pa.Array) -> pa.Array:
+    return _look_up(cells, _SPLITS, pa.string(), "not a split; write train, val or test")
+
+
+def names(cells: pa.Array) -> pa.Array:
+    """Names that differ only in case, spacing or Unicode form are one name, in its commonest spelling.
+
+    >>> names(pa.array(["Sepsis", "sepsis ", "Sepsis", "Stroke"])).to_pylist()
+    ['Sepsis', 'Sepsis', 'Sepsis', 'Stroke']
+    """
+    found = map_distinct(ids(cells), lambda cell: " ".join(unicodedata.normalize("NFC", cell).split()), pa.string())
+    spellings: dict[str, str] = {}
+    for name in commonest_first(found):
+        spellings.setdefault(name.casefold(), name)
+    return map_distinct(found, lambda cell: spellings[cell.casefold()], pa.string())
+
+
+def labels(cells: pa.Array) -> pa.Array:
+    """A whole column of labels: 0 and 1 if they are yes and no in any spelling, else integers, else names.
+
+    >>> labels(pa.array(["Yes", "no", "", "TRUE"])).to_pylist()
+    [1, 0, None, 1]
+    """
+    for read in (truths, integers):
+        with suppress(BadValue):
+            return read(cells).cast(pa.int64())
+    return names(cells)
+
+
+def subgroups(cells: pa.Array) -> pa.Array:
+    """A whole column of which clinray knows nothing: numbers or truths if they all are, else names."""
+    for read in (integers, numbers, truths):
+        with suppress(BadValue):
+            return read(cells)
+    return names(cells)

@@ -1,0 +1,1 @@
+"""One reader for each source, all of which give the plain tables."""

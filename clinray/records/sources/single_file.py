@@ -1,0 +1,94 @@
+"""One file of notes with their labels."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinray.errors import InputError
+from clinray.records.files import values
+from clinray.records.files.storage import Location
+from clinray.records.files.tables import Part, Reader
+from clinray.records.schema import STAYS
+from clinray.records.sources.plain import note_columns, stay_columns, with_own_types
+from clinray.records.sources.source import Source
+
+_NOTE_COLUMNS = ("note_id", "text", "category", "time")
+_NAMES_A_PATIENT = r"(pat|patient|pt|subject|person|member)_?(id|key|no|num|number|mrn|mrn_id)?|mrn|uniquepid"
+_NAMES_AN_ADMISSION = r"(hadm|enc|encounter|encntr|visit|visit_occurrence|icustay)_?(id|key|no|num|number)|.*csn(_id)?"
+
+
+class SingleFile(Source):
+    """Each row is a note, and a stay and patient of its own unless it has an `admission_id`."""
+
+    name = "a single file"
+    records_deaths = False
+    has_users_labels = True
+
+    @staticmethod
+    def recognises(folder: Location) -> bool:
+        return not folder.is_folder() or folder.name.lower().endswith(".parquet")
+
+    def __init__(self, folder: Location, reader: Reader) -> None:
+        super().__init__(folder, reader)
+        self.files.append(folder)
+        optional = {"note_id": values.ids, "stay_id": values.ids, **note_columns(reader), **stay_columns(reader)}
+        self._table = reader.open(folder, {"text": values.texts}, optional, rest=True)
+        self.note_parts = self._table.parts
+
+    def _identified(self, rows: pa.Table, part: Part, first: int) -> pa.Table:
+        """Rows without a `note_id` are numbered from 1."""
+        numbers = pa.array(np.arange(first, first + len(rows)) + 1).cast(pa.string())
+        if len(self.note_parts) > 1:
+            numbers = pc.binary_join_element_wise(str(self.note_parts.index(part)), numbers, "-")
+        columns = dict(zip(rows.column_names, rows.columns, strict=True))
+        columns["note_id"] = pc.coalesce(rows["note_id"], numbers)
+        grouped_by = next((name for name in ("admission_id", "stay_id") if self._table.has(name)), None)
+        if grouped_by is None:
+            columns["admission_id"] = columns["note_id"]
+            if not self._table.has("patient_id"):
+                columns["patient_id"] = columns["note_id"]
+        else:
+            columns["admission_id"] = rows[grouped_by]
+        if self.reader.options.no_patient_returns:
+            columns["patient_id"] = columns["admission_id"]
+        columns["stay_id"] = pc.coalesce(rows["stay_id"], columns["admission_id"])
+        return pa.table(columns)
+
+    def _notes(self, part: Part) -> Iterator[pa.Table]:
+        first = 0
+        for block in part.blocks():
+            yield self._identified(self.reader.clock.with_dates_restored(block), part, first)
+            first += len(block)
+
+    def _stays(self) -> pa.Table:
+        blocks = [block.drop_columns(_NOTE_COLUMNS) for part in self.note_parts for block in self._notes(part)]
+        if not blocks:
+            raise InputError(f"{self.folder.name} has a header but no notes")
+        rows = with_own_types(pa.concat_tables(blocks)).filter(pc.field("stay_id").is_valid())
+        if not self._table.has("patient_id") and not self.reader.options.no_patient_returns:
+            self._refuse_unmapped_patients(rows)
+        others = [name for name in rows.column_names if name != "stay_id"]
+        counted = rows.group_by("stay_id", use_threads=False).aggregate(
+            [(name, how) for name in others for how in ("first", "count_distinct")]
+        )
+        stays = {"stay_id": counted["stay_id"]}
+        for name in others:
+            if (pc.max(counted[f"{name}_count_distinct"]).as_py() or 0) <= 1:
+                stays[name] = counted[f"{name}_first"]
+            elif name == "label" or name in STAYS.names:
+                raise InputError(f"{self.folder.name} gives one stay several values of {name}; its rows must agree")
+        return pa.table(stays)
+
+    def _refuse_unmapped_patients(self, rows: pa.Table) -> None:
+        """Each row would be taken for a patient of its own, and the real ones be on both sides of a split."""
+        for pattern in (_NAMES_A_PATIENT, _NAMES_AN_ADMISSION):
+            for name in rows.column_names:
+                ids = rows[name].drop_null()
+                if name not in STAYS.names and re.fullmatch(pattern, name) and len(ids.unique()) < len(ids):
+                    raise InputError(
+                        f"rows of {self.folder.name} share a {name}, so one patient could be on both sides of a split; "
+                        f"add --column patient_id={name}, or if no patient returns, --column patient_id=admission_id"
+                    )

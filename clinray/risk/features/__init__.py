@@ -1,0 +1,1 @@
+"""Stays as tokens, and what is fitted on them before a model is."""

@@ -1,0 +1,1 @@
+"""The models that TM-HGNN is compared with, one to a file."""

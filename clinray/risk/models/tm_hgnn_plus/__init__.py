@@ -1,0 +1,1 @@
+"""The default model: TM-HGNN on top of a calibrated linear path."""

@@ -1,0 +1,1 @@
+"""Clinical language: concepts, their context, and quantities."""

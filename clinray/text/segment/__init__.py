@@ -1,0 +1,1 @@
+"""Tokens, sentences and sections, with offsets into the raw note."""

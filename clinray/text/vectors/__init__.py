@@ -1,0 +1,1 @@
+"""Encoders, which give words vectors."""

@@ -1,0 +1,166 @@
+"""Bad input, the output folder and resuming, through `prepare`."""
+
+import os
+import re
+import stat
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+
+from clinray import cli
+from clinray.errors import InputError
+from clinray.pipelines.risk import tokenising
+from clinray.pipelines.runtime import cluster as runtime
+from clinray.pipelines.runtime import shards
+from clinray.records import limits
+from tests.tables import note, stay, write_csv, write_tables
+
+STAYS = [stay(str(n), label=n % 2) for n in range(20)]
+NOTES = [note(str(n), str(n)) for n in range(20)]
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_tables(tmp_path / "data", stays=STAYS, notes=NOTES)
+
+
+SEEN_FROM_HEADERS = {
+    "no column text": {"notes": [{"note_id": 1, "admission_id": 1, "body": "x"}]},
+    "row 2, column start: not a readable time": {"stays": [stay("a", start="SECRET")]},
+    "repeats a stay_id, in records 1 and 2": {"stays": [stay("SECRET"), stay("SECRET")]},
+    "same label": {"stays": [stay("1"), stay("2")]},
+    "no stay has an outcome": {"stays": [{"stay_id": "SECRET", "patient_id": "SECRET"}]},
+}
+SEEN_IN_THE_NOTES = {
+    "repeats a note_id, in records 1 and 21": {"notes": [*NOTES, note("0", "elsewhere", text="SECRET")]},
+    "row 22, column time": {"notes": [*NOTES, note("x", "1", time="SECRET")]},
+    "no stay has a note to read.*after the window": {"notes": [note("x", "1", 99)]},
+    "record 21 of notes.csv has over 1,000,000 characters": {
+        "notes": [*NOTES, note("x", "1", text="SECRET " * 150_000)]
+    },
+    "an admission has 20,001 notes": {"notes": [note(str(n), "1") for n in range(limits.ADMISSION_NOTES + 1)]},
+}
+
+
+@pytest.mark.parametrize(
+    ("message", "tables"), (SEEN_FROM_HEADERS | SEEN_IN_THE_NOTES).items(), ids=lambda x: str(x)[:20]
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(
+    clinray_without_ray, monkeypatch, capsys, data, tmp_path, message, tables
+):
+    job = "train" if message in SEEN_FROM_HEADERS else "prepare"
+    if message in SEEN_FROM_HEADERS:
+        monkeypatch.setattr(runtime, "connected", lambda scratch: pytest.fail("Ray was started"))
+    monkeypatch.setattr(cli.signal, "signal", lambda *handler: None)
+    assert cli.main([job, "--data", str(write_tables(data, **tables)), "--out", str(tmp_path / "out")]) == 2
+    printed = capsys.readouterr().err
+    assert re.match(f"clinray: .*{message}", printed.splitlines()[-1])
+    assert "SECRET" not in printed
+    assert not (tmp_path / "out").exists()
+
+
+def test_missing_data_is_named(clinray_without_ray, data, tmp_path):
+    for where, message in {tmp_path / "nowhere": "does not exist", tmp_path: "no data that clinray knows"}.items():
+        with pytest.raises(InputError, match=message):
+            clinray_without_ray("prepare", "--data", where)
+    with pytest.raises(InputError, match="no table has the column wen"):
+        clinray_without_ray("prepare", "--data", data, "--column", "time=wen")
+    (data / "notes.csv").write_text("note_id,admission_id,text\n")
+    with pytest.raises(InputError, match="a header but no notes"):
+        clinray_without_ray("prepare", "--data", data)
+    (data / "notes.csv").unlink()
+    with pytest.raises(InputError, match="has no notes table"):
+        clinray_without_ray("prepare", "--data", data)
+
+
+def test_results_are_for_their_owner_only_and_the_config_repeats_them(clinray_without_ray, data):
+    out = clinray_without_ray("prepare", "--data", data, "--seed", "3", "--window-hours", "12")
+    assert {file.name for file in out.iterdir()} == {
+        ".gitignore",
+        "cohort.json",
+        "config.yaml",
+        "notes.parquet",
+        "run.json",
+        "stays.parquet",
+    }
+    assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [out, *out.iterdir()])
+    again = clinray_without_ray("prepare", "--config", out / "config.yaml")
+    assert all((again / name).read_bytes() == (out / name).read_bytes() for name in ("stays.parquet", "cohort.json"))
+
+
+def test_other_results_are_never_overwritten(clinray_without_ray, data, capsys):
+    out = clinray_without_ray("prepare", "--data", data)
+    before = {file.name: (file.read_bytes(), file.stat().st_mtime_ns) for file in out.iterdir()}
+    clinray_without_ray("prepare", "--data", data, "--out", out)
+    assert "already finished" in capsys.readouterr().err
+    with pytest.raises(InputError, match="results of other data or settings"):
+        clinray_without_ray("prepare", "--data", data, "--out", out, "--seed", "1")
+    times = (data / "notes.csv").stat()
+    (data / "notes.csv").write_bytes((data / "notes.csv").read_bytes().replace(b"text 1", b"tent 1"))
+    os.utime(data / "notes.csv", ns=(times.st_atime_ns, times.st_mtime_ns))
+    with pytest.raises(InputError, match="results of other data or settings"):
+        clinray_without_ray("prepare", "--data", data, "--out", out)
+    assert before == {file.name: (file.read_bytes(), file.stat().st_mtime_ns) for file in out.iterdir()}
+    with pytest.raises(InputError, match="holds other files"):
+        clinray_without_ray("prepare", "--data", data, "--out", data)
+    assert {file.name for file in data.iterdir()} == {"notes.csv", "stays.csv"}
+
+
+def test_a_second_job_on_one_folder_is_turned_away(clinray_without_ray, data, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    with FileLock(out / ".lock"), pytest.raises(InputError, match="another job is writing"):
+        clinray_without_ray("prepare", "--data", data, "--out", out)
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_unfinished_work_is_resumed_unless_the_data_has_changed(prepare, monkeypatch, data, tmp_path, changed):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tokenising.Window, "assign", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            prepare(data, "--out", tmp_path / "out")
+    assert not (tmp_path / "out" / "notes.parquet").exists()
+    if changed:
+        write_csv(data / "notes.csv", [row | {"text": f"new {row['text']}"} for row in NOTES])
+    else:
+        monkeypatch.setattr(shards, "_store", lambda *arguments: pytest.fail("the notes were read again"))
+    assert prepare(data, "--out", tmp_path / "out").notes["3"]["text"] == "new " * changed + "text 3"
+
+
+def test_the_number_of_shards_changes_nothing(prepare, hospital, monkeypatch):
+    few = prepare(hospital)
+    monkeypatch.setattr(tokenising, "gather", lambda job, screen: shards.gather(job, screen, shard_bytes=100_000))
+    monkeypatch.setattr(shards, "_STORED_BLOCK_BYTES", 1)
+    many = prepare(hospital)
+    assert (many.stays, many.notes, many.cohort) == (few.stays, few.notes, few.cohort)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train --model bert", "no model called bert"),
+        ("train --set epoch=3", "did you mean epochs"),
+        ("train --set epochs=many", "epochs: Input should be a valid integer"),
+        ("train --window-hours 0", "hours above 0, or all"),
+        ("train --folds 5 --split-after 2020-01-01", "give one of them"),
+        ("train --fold 5", "unrecognized arguments"),
+        ("predict", "needs --model"),
+        ("prepare --column text", "OURS=THEIRS"),
+        ("prepare --config nowhere.yaml", "cannot read"),
+        ("compare --models tfidf --set hidden=32", "none of the models"),
+    ],
+)
+def test_a_wrong_option_is_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        cli.parse(arguments.split())
+
+
+def test_options_are_checked_without_the_heavy_libraries():
+    code = "import sys, clinray.cli as c; c.main(['tune', '--space', 'tm-hgnn', '--trials', '0']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "clinray.cli" in loaded
+    assert {"numpy", "pyarrow", "ray", "torch", "mlflow"}.isdisjoint(loaded)

@@ -1,0 +1,141 @@
+import json
+import pickle
+import textwrap
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import clinray
+from clinray.api.tracing import audit
+from clinray.provenance.chart import by_admission
+from clinray.provenance.evaluation.scores import link_scores
+from clinray.provenance.methods import link, prepare
+from clinray.provenance.settings import CascadeSettings
+from clinray.records.schema import NOTES, conform
+
+CT = "CT of the abdomen showed a small abscess next to the sigmoid colon."
+DRAIN = "Interventional radiology placed a drain, which put out purulent fluid for three days."
+DIET = "Her diet was advanced slowly and she tolerated solid food by the weekend."
+OTHER = "Slept through the night. Family visited in the afternoon. Skin is warm and dry."
+
+
+def traced(summary, notes, **options):
+    rows = clinray.trace(summary, notes, **options).to_pylist()
+    return [(row["kind"], row["summary_text"], row["source_note_id"], row["source_text"]) for row in rows]
+
+
+def test_rewrapping_and_case_do_not_break_a_copy_and_a_passage_is_one_link():
+    summary = textwrap.fill(f"{CT} {DRAIN}".upper(), 33)
+    assert traced(summary, [OTHER, f"{OTHER} {CT} {DRAIN} {DIET}"]) == [("copied", summary, "1", f"{CT} {DRAIN}")]
+
+
+@pytest.mark.parametrize("mask", ["[**Last Name (un) 12**]", "___"])
+def test_masks_do_not_break_a_copy(mask):
+    named, masked = (
+        f"She was seen by {who} of surgery, who advised against an operation." for who in ("Ann Lee", mask)
+    )
+    assert traced(masked, [named]) == [("copied", masked, "0", named)]
+    assert traced(named, [masked]) == [("copied", named, "0", masked)]
+
+
+def test_kinds():
+    edited = CT.replace("small", "large")
+    reworded = "Purulent output continued for 3 days once the radiologists had inserted their drain."
+    assert traced(f"{edited} He enjoys sailing and collects stamps. {reworded}", [f"{CT} {DIET}", DRAIN, OTHER]) == [
+        ("edited", edited, "0", CT),
+        ("paraphrased", reworded, "1", DRAIN),
+    ]
+
+
+def test_a_sentence_spliced_from_two_notes_links_its_fragments():
+    found = traced(
+        "Imaging showed a small abscess next to the sigmoid colon, which put out purulent fluid.", [CT, DRAIN]
+    )
+    assert [(kind, source) for kind, _, source, _ in found] == [("copied", "0"), ("copied", "1")]
+
+
+def test_each_sentence_goes_to_the_earliest_note_that_has_it():
+    notes = [
+        {"note_id": "late", "time": "2100-01-03 08:00", "text": f"{CT} {DRAIN}"},
+        {"note_id": "undated", "text": f"{CT} {DRAIN}"},
+        {"note_id": "early", "time": "2100-01-01 08:00", "text": f"{OTHER} {CT}"},
+    ]
+    assert traced(f"{CT} {DRAIN}", notes) == [("copied", CT, "early", CT), ("copied", DRAIN, "late", DRAIN)]
+
+
+@pytest.mark.parametrize("method", ["cascade", "dsprov"])
+def test_later_notes_and_other_summaries_are_not_sources(method):
+    notes = [{"time": datetime(2100, 1, 3), "text": CT}, {"category": "DISCHARGE SUMMARY", "text": CT}]
+    assert traced({"text": CT, "time": datetime(2100, 1, 2)}, notes, method=method) == []
+    assert {link[2] for link in traced({"text": CT, "time": datetime(2100, 1, 3)}, notes, method=method)} == {"0"}
+
+
+def test_headings_and_boilerplate_make_no_links():
+    frame = "Admission Date: 2100-01-01\n\nHISTORY OF PRESENT ILLNESS:\n{}\n\nNotes From The Ward Team:\n\n"
+    frame += "Electronically signed by the attending physician of record."
+    assert traced(frame.format(CT), [frame.format(OTHER)]) == []
+
+
+def test_the_encoder_is_asked_only_about_unclear_sentences_and_once():
+    asked = []
+
+    class Alike:
+        """Takes all the words about eating for one."""
+
+        def encode(self, sentences):
+            asked.extend(sentence.text for sentence in sentences)
+            eating = {"diet", "advanced", "slowly", "tolerated", "solid", "food", "weekend", "ate", "meals", "heartily"}
+            seeds = [[0 if word in eating else sum(map(ord, word)) for word in each.words] for each in sentences]
+            return [np.array([np.random.default_rng(seed).normal(size=99) for seed in each]) for each in seeds]
+
+    notes = {"note_id": ["a", "s"], "admission_id": ["1", "1"], "category": ["Note", "Discharge summary"]}
+    loose = "She slowly ate meals heartily."
+    notes = conform(pa.table(notes | {"text": [f"{CT} {OTHER} {DIET}", f"{CT} {loose} {loose}"]}), NOTES)
+    assert link(prepare(notes, "cascade"), CascadeSettings())["kind"].to_pylist() == ["copied"]
+    prepared = pickle.loads(pickle.dumps(prepare(notes, "cascade", Alike())))
+    assert link(prepared, CascadeSettings())["kind"].to_pylist() == ["copied", "paraphrased", "paraphrased"]
+    assert CT not in asked
+    assert len(asked) == len(set(asked))
+
+
+PIECES = [*"\n.:, ", "\n\n", "no ", "left ", "5 mg ", "Lasix ", "Plan:", "[**x**]", "é😀 ", "fever ", "the ", CT]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=30)
+
+
+@settings(deadline=None, max_examples=150)
+@given(TEXTS, st.lists(TEXTS, max_size=3))
+def test_any_text_gives_spans_inside_its_notes(summary, notes):
+    for row in clinray.trace(summary, notes).to_pylist():
+        assert 0 <= row["summary_start"] < row["summary_end"] <= len(summary)
+        assert 0 <= row["source_start"] < row["source_end"] <= len(notes[int(row["source_note_id"])])
+        assert 0 < row["score"] <= 1
+    for row in audit(summary, notes).to_pylist():
+        assert row["summary_start"] <= row["summary_words_start"] < row["summary_words_end"] <= row["summary_end"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"summary": 7, "notes": [CT]}, "summary should be"),
+        ({"summary": CT, "notes": [{"text": CT, "admission_id": name} for name in "ab"]}, "several admissions"),
+        ({"summary": CT, "notes": [{"text": CT, "note_id": "a"}] * 2}, "same id"),
+        ({"summary": CT, "notes": [CT], "method": "magic"}, "no method"),
+        ({"summary": CT, "notes": [CT], "overlp": 1}, "did you mean overlap"),
+    ],
+)
+def test_refusals(arguments, cause):
+    with pytest.raises(clinray.InputError, match=cause):
+        clinray.trace(**arguments)
+
+
+def test_link_f1_on_quotesum(open_data):
+    notes, gold = (
+        pa.Table.from_pylist([json.loads(line) for line in (open_data / "quotesum" / name).read_bytes().splitlines()])
+        for name in ("notes.jsonl", "matches.jsonl")
+    )
+    links = [link(prepare(own, "cascade"), CascadeSettings()) for own in by_admission(conform(notes, NOTES)).values()]
+    assert link_scores(pa.concat_tables(links), gold)["link_f1"] >= 0.75
