@@ -13,8 +13,9 @@ from evidence import read
 from clinray.report.terminal import score_lines
 from clinray.risk.cohort.splits import SPLITS, folds_of
 from clinray.risk.evaluation.metrics import score
+from clinray.risk.learning import feature_key, fit_features, train_model
 from clinray.risk.settings import MODELS
-from clinray.risk.training.by_name import feature_key, fit_features, train_model
+from clinray.risk.tasks.classes import Classes
 
 WIDE = {"graph": False, "epochs": 1}
 FORMS = {
@@ -47,7 +48,7 @@ def main() -> None:
                 settings = MODELS[name].settings.parse(changes)
                 if (key := feature_key(name, settings)) not in features:
                     features[key] = fit_features(name, settings, train, seed)
-                own = train_model(name, settings, features[key], train, val, classes, seed).predictions(
+                own = train_model(name, settings, features[key], train, val, Classes(classes), seed).predictions(
                     test, seed, fold
                 )
                 predictions.append(own.drop_columns("model").append_column("model", pa.repeat(form, len(own))))

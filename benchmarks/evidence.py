@@ -23,9 +23,10 @@ from clinray.api.prediction import Predictor
 from clinray.records.schema import hours_between
 from clinray.risk.evidence import evidence_of
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.learning import fit_features, train_model
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
-from clinray.risk.training.by_name import fit_features, train_model
+from clinray.risk.tasks.classes import Classes
 
 SHARE, TIMED_STAYS = 0.05, 60
 
@@ -89,7 +90,7 @@ def main() -> None:
     print(f"{'model':<14}{'fall':>8}{'random':>8}{'ratio':>8}{'plain ms':>12}{'explained':>11}{'ratio':>8}")
     for name in ("tfidf", "tm-hgnn", "tm-hgnn-plus"):
         settings = MODELS[name].settings()
-        model = train_model(name, settings, fit_features(name, settings, train, 0), train, val, classes, 0)
+        model = train_model(name, settings, fit_features(name, settings, train, 0), train, val, Classes(classes), 0)
         model.about = {"task": "label", "window_hours": "all", "protocol": "default"}
         (fall, moved), (plain, explained) = faithfulness(model, test, train.word_counts()), cost(model, test)
         times = f"{plain * 1e3:>12.1f}{explained * 1e3:>11.1f}{explained / plain:>8.1f}"

@@ -108,7 +108,8 @@ def main() -> None:
         megabytes, table = (len(summary) + sum(map(len, notes))) / 1e6, admission(summary, notes)
         taken[size], audited = (seconds(partial(call, summary, notes)) for call in (trace, audit))
         jobs = [
-            seconds(partial(Tracer("cascade", CascadeSettings(), flags=f, measured=0), table)) for f in (True, False)
+            seconds(partial(Tracer("cascade", CascadeSettings(), flags=f).trace, table, None, None))
+            for f in (True, False)
         ]
         row = f"{size:>6} {megabytes:>6.2f} {1000 * taken[size]:>10.1f} {1000 * taken[size] / megabytes:>10.0f}"
         print(f"{row} {1000 * audited:>10.1f} {jobs[0] / jobs[1]:>25.2f}", flush=True)

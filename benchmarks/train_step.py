@@ -18,6 +18,7 @@ from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs, distinct_words
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
 from clinray.risk.settings import TmHgnnSettings
+from clinray.risk.tasks.classes import Classes
 from clinray.risk.training.loop import Trainer
 
 VOCABULARY, CATEGORIES, BATCHES = 30_000, 6, 3
@@ -47,7 +48,7 @@ def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSe
 def untrained(settings: TmHgnnSettings) -> TmHgnn:
     vectors = np.random.default_rng(0).standard_normal((VOCABULARY, settings.vector_size), np.float32)
     features = Features([*map(str, range(VOCABULARY))], [*map(str, range(CATEGORIES))], {"vectors": vectors})
-    network = TmHgnn(settings, features, classes=2)
+    network = TmHgnn(settings, features, Classes([0, 1]))
     network.initialise(0)
     return network
 

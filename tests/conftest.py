@@ -46,7 +46,7 @@ def clinray_without_ray(monkeypatch, tmp_path):
     monkeypatch.setattr(runtime, "connected", connected)
     monkeypatch.setattr(runtime.Cluster, "warm_up", lambda cluster, load: None)
     monkeypatch.setattr(runtime, "check_every_node_sees", lambda locations: None)
-    monkeypatch.setattr(steps, "_run", lambda job, name, do, todo, gpus: [do(*each) for each in todo.items()])
+    monkeypatch.setattr(steps, "_run", lambda runner, name, do, todo, gpus: [do(*each) for each in todo.items()])
     monkeypatch.setenv("CLINRAY_RUNS", str(tmp_path / "runs"))
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     numbers = count()

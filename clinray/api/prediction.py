@@ -21,7 +21,6 @@ from clinray.risk.cohort.window import Window
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import DESCRIPTION, Model
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks import Question
 
 
 def load_model(path: str | os.PathLike[str]) -> "Predictor":
@@ -35,10 +34,6 @@ def load_model(path: str | os.PathLike[str]) -> "Predictor":
 @dataclass(frozen=True)
 class Predictor:
     model: Model
-
-    @property
-    def question(self) -> Question:
-        return Question(*(self.model.about[name] for name in ("task", "window_hours", "protocol")))
 
     def predict(self, notes: Any, stays: Any = None) -> pa.Table:
         """A row for each stay, with the columns of predictions.parquet.
@@ -57,7 +52,7 @@ class Predictor:
 
     def corpus(self, notes: Any, stays: Any = None) -> Corpus:
         """What the model reads of `notes`."""
-        reader, question = Reader(), self.question
+        reader, question = Reader(), self.model.question
         notes = read_notes(notes, reader)
         if stays is None:
             firsts = [("time", "min"), ("patient_id", "min")]

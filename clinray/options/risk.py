@@ -8,7 +8,11 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model
 from clinray.errors import InputError
 from clinray.options.job import Input, JobOptions
 from clinray.risk.settings import BASELINE, DEFAULT_MODEL, MODELS
+from clinray.risk.tasks.registry import TASKS
 from clinray.settings import Settings
+
+TaskName: Any = Literal[tuple(TASKS)]
+_WINDOWS = ", ".join(f"{entry.window_hours:g} for {name}" for name, entry in TASKS.items())
 
 
 def check_model(name: str) -> str:
@@ -24,11 +28,11 @@ class LabelledOptions(JobOptions):
 class PrepareOptions(LabelledOptions):
     """Select the cohort and exactly the notes that a model may see."""
 
-    task: Literal["mortality", "aki", "label"] | None = Field(
+    task: TaskName | None = Field(
         None, description="what to predict; left out, mortality, or label where you supply the labels"
     )
     window_hours: Annotated[float, Field(gt=0, le=1e6)] | Literal["all"] | None = Field(
-        None, description="hours of notes from the stay's start, or all (default: 48, and 24 for aki)"
+        None, description=f"hours of notes from the stay's start, or all (default: {_WINDOWS})"
     )
     split_after: date | None = Field(None, description="test on patients first seen after this day, YYYY-MM-DD")
     protocol: Literal["default", "paper"] | None = Field(

@@ -1,8 +1,10 @@
 """Small operations on Arrow tables that Arrow itself lacks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -36,3 +38,9 @@ def without(table: pa.Table, unfit: Any) -> pa.Table:
 def look_up(keys: pa.ChunkedArray, table: pa.Table, key: str) -> pa.Table:
     """The row of `table` for each key, in order; null where it has none."""
     return table.take(pc.index_in(keys, table[key], skip_nulls=True))
+
+
+def positions_in(values: pa.ChunkedArray, listed: Sequence[object]) -> np.ndarray:
+    """Where each value stands in `listed`, int64; -1 if it is null or not there."""
+    positions = pc.index_in(values.cast(pa.string()), pa.array(listed).cast(pa.string()))
+    return positions.fill_null(-1).to_numpy().astype(np.int64)

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import safetensors.numpy
 from safetensors import SafetensorError
-from scipy.special import softmax
 
 from clinray.errors import InputError
 from clinray.records.columns import counts_of
@@ -19,6 +18,10 @@ from clinray.risk.features.new_text import as_read
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.scorer import Scorer
 from clinray.risk.settings import MODELS
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.tasks.question import Question
+from clinray.risk.tasks.registry import TASKS
 from clinray.settings import Settings
 
 FORMAT, VERSION = "clinray-model", 1
@@ -28,7 +31,6 @@ DESCRIPTION, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "model.safet
 @dataclass
 class Model:
     name: str
-    classes: list[Any]  # label values; with two, the last is the positive one
     scorer: Scorer = field(repr=False)
     threshold: float  # with two classes, the probability from which a stay is called positive
     about: dict[str, Any] = field(default_factory=dict)  # any JSON: the task, the window and so on
@@ -38,15 +40,31 @@ class Model:
         return self.scorer.settings
 
     @property
+    def outcome(self) -> Outcome:
+        return self.scorer.outcome
+
+    @property
+    def classes(self) -> list[Any]:
+        return self.outcome.describe()["classes"]
+
+    @property
+    def question(self) -> Question:
+        return Question(*(self.about[name] for name in ("task", "window_hours", "protocol")))
+
+    @property
     def categories(self) -> list[str]:
         """The note categories seen in training, commonest first."""
         return self.scorer.features.categories
 
-    def probabilities(self, corpus: Corpus) -> np.ndarray:
-        """float64[S, classes]. A stay's row depends on that stay alone."""
+    def outputs(self, corpus: Corpus) -> np.ndarray:
+        """float[S, outputs]. A stay's row depends on that stay alone."""
         if not len(corpus):
-            return np.empty((0, len(self.classes)))
-        return softmax(self.scorer.logits(as_read(corpus, self.settings)[0]).astype(np.float64), axis=1)
+            return np.empty((0, self.outcome.outputs))
+        return self.scorer.predict(as_read(corpus, self.settings)[0])
+
+    def probabilities(self, corpus: Corpus) -> np.ndarray:
+        """For a model of classes, float64[S, classes]."""
+        return Classes(self.classes).probabilities(self.outputs(corpus))
 
     @property
     def gives_evidence(self) -> bool:
@@ -60,24 +78,15 @@ class Model:
 
     def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0) -> pa.Table:
         """The rows of predictions.parquet for these stays."""
-        probabilities, classes, stays = self.probabilities(corpus), pa.array(self.classes), corpus.stays
-        if len(classes) == 2:
-            chosen = (probabilities[:, 1] >= self.threshold).astype(np.int64)
-            scores = {"probability": pa.array(probabilities[:, 1])}
-        else:
-            chosen = probabilities.argmax(axis=1)
-            rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(classes))
-            scores = {"probabilities": rows.cast(pa.list_(pa.float64()))}
+        stays = corpus.stays
         columns = {
             "stay_id": stays["stay_id"],
             "patient_id": stays["patient_id"],
             "model": pa.repeat(self.name, len(stays)),
             "seed": pa.repeat(seed, len(stays)),
             "fold": pa.repeat(fold, len(stays)),
-            "label": stays["label"] if "label" in stays.column_names else pa.nulls(len(stays), classes.type),
-            "predicted": classes.take(chosen),
         }
-        return pa.table(columns | scores)
+        return pa.table(columns | self.outcome.columns(stays, self.outputs(corpus), self.threshold))
 
     def unknown_word_share(self, corpus: Corpus) -> float:
         """The share of these notes' tokens that are not in the vocabulary."""
@@ -104,7 +113,7 @@ class Model:
             "format": FORMAT,
             "version": VERSION,
             "name": self.name,
-            "classes": self.classes,
+            **self.outcome.describe(),
             "threshold": self.threshold,
             "categories": self.categories,
             "settings": self.settings.model_dump(mode="json"),
@@ -125,11 +134,12 @@ class Model:
             for key, array in safetensors.numpy.load(files[WEIGHTS]).items():
                 group, name = key.split("/", 1)
                 groups[group][name] = array
-            entry, classes = MODELS[description["name"]], list(description["classes"])
+            entry, task = MODELS[description["name"]], TASKS[description["about"].get("task", "label")].load()
+            settings = entry.settings.model_validate(description["settings"])
             features = Features(json.loads(files[VOCABULARY]), description["categories"], groups["features"])
-            scorer = entry.load()(entry.settings.model_validate(description["settings"]), features, len(classes))
+            scorer = entry.load()(settings, features, task.outcome.restore(description))
             scorer.restore(groups["weights"])
-            return cls(description["name"], classes, scorer, float(description["threshold"]), description["about"])
+            return cls(description["name"], scorer, float(description["threshold"]), description["about"])
         except InputError:
             raise
         except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError):

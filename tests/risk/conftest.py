@@ -6,8 +6,9 @@ import pytest
 
 from clinray.risk.evaluation.metrics import score
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.learning import fit_features, train_model
 from clinray.risk.settings import MODELS
-from clinray.risk.training.by_name import fit_features, train_model
+from clinray.risk.tasks.classes import Classes
 
 FILLERS = [f"w{i}" for i in range(60)]
 SIGNS = ["stable", "shock", "fracture"]
@@ -75,7 +76,9 @@ def trained(ward, small):
     def train(name, classes=(0, 1), seed=0, stays=None, options=None, **changes):
         settings, stays = small(name, **changes), ward(70, 0, classes) if stays is None else stays
         features = fit_features(name, settings, stays, seed)
-        return train_model(name, settings, features, stays, ward(30, 1, classes), classes, seed, **(options or {}))
+        return train_model(
+            name, settings, features, stays, ward(30, 1, classes), Classes(classes), seed, **(options or {})
+        )
 
     return train
 

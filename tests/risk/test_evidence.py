@@ -6,8 +6,8 @@ import torch
 
 from clinray.report.risk.patients import write_patient_page
 from clinray.risk.evidence import SPANS, evidence_of, risk_after_each_note
-from clinray.risk.models.network import Dropout
 from clinray.risk.models.tm_hgnn.word_nodes import PlainWordNodes
+from clinray.risk.training.trainable import Dropout
 
 PASTED = "Found in shock on arrival and given fluids all through the night"
 NOTES = [("ECG", f"Paced 🫀. {PASTED}."), "Seen.", "Slept; stable. " + PASTED.replace(" on ", "\non ") + "."]
@@ -54,7 +54,7 @@ def test_a_linear_models_weights_add_up_to_its_log_odds(name, trained, written):
     model = trained(name, graph=False)
     stays = written(["no shock pulse 110 w1 w2", "septic w1 stable"], ["pulse 60 shock shock"], ["w3"])
     totals = np.add.reduceat(model.token_weights(stays), stays.token_offsets[:-1])
-    assert np.ptp(np.diff(model.scorer.logits(stays))[:, 0] - totals) < 1e-4  # What is left is the bias.
+    assert np.ptp(model.outputs(stays)[:, 0] - totals) < 1e-4  # What is left is the bias.
 
 
 @pytest.mark.parametrize("name", ["tm-hgnn", "tm-hgnn-no-initialisation"])

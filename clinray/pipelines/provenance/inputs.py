@@ -13,16 +13,17 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.options.provenance import TracingOptions
-from clinray.pipelines.runtime.job import Job
 from clinray.provenance.settings import NO_ENCODER, WORD2VEC
 from clinray.records.files.storage import Location
 from clinray.records.schema import EVENTS, conform
+from clinray.records.sources.source import Source
 from clinray.text.segment.sections import headings
 from clinray.text.vectors.encoders import Encoder
 from clinray.text.vectors.loading import load_encoder
 
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.shards import Screen, Shards
+    from clinray.pipelines.runtime.steps import Runner
 
 SHARD_BYTES = 8 << 20
 _EVENT_BLOCK_BYTES = 128 << 20
@@ -57,18 +58,20 @@ def only_admissions(ids: pa.Array | None, encoder: str) -> "Screen | None":
     return None if ids is None or encoder == WORD2VEC else screen
 
 
-def build_encoder(job: Job, shards: "Shards", name: str, device: str) -> tuple[Callable[[], Encoder | None], int]:
+def build_encoder(
+    runner: "Runner", shards: "Shards", name: str, device: str, seed: int
+) -> tuple[Callable[[], Encoder | None], int]:
     """A function that gives a worker the encoder, loading it only once, and how many GPUs that worker needs."""
     if name == NO_ENCODER:
         return lambda: None, 0
     if name != WORD2VEC:
-        gpus = 0 if Path(name).is_file() else job.cluster.gpus_for(device)
+        gpus = 0 if Path(name).is_file() else runner.cluster.gpus_for(device)
         return partial(load_encoder, name, gpu=bool(gpus)), gpus
     from clinray.text.vectors.word_vectors import train_word2vec
 
-    job.say("Training word2vec")
+    runner.say("Training word2vec")
     texts = [chunk for notes in sample_notes(shards, _WORD2VEC_BYTES) for chunk in notes["text"].chunks]
-    vectors = train_word2vec(pa.chunked_array(texts, pa.large_string()), job.options.seed)
+    vectors = train_word2vec(pa.chunked_array(texts, pa.large_string()), seed)
     return lambda: vectors, 0
 
 
@@ -80,12 +83,11 @@ def sample_notes(shards: "Shards", size: int) -> Iterator[pa.Table]:
             return
 
 
-def gather_events(job: Job, count: int, admissions: pa.Array | None) -> list[Location]:
+def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.Array | None) -> list[Location]:
     """Store the lab results and medications by shard, and return the files, for `read_slices`."""
     from clinray.pipelines.runtime.shards import write_by_shard
-    from clinray.pipelines.runtime.steps import Step, map_steps
+    from clinray.pipelines.runtime.steps import Step
 
-    source = job.source
     if not source.event_files():
         return []
 
@@ -106,6 +108,6 @@ def gather_events(job: Job, count: int, admissions: pa.Array | None) -> list[Loc
                 pending, files = [], files + 1
         step.finish({}, files)
 
-    job.say("Reading lab results and medications")
-    (step,) = map_steps(job, "events", 1, store)
+    runner.say("Reading lab results and medications")
+    (step,) = runner.map("events", 1, store)
     return [step.folder / f"{number}.arrow" for number in range(step.facts)]

@@ -24,15 +24,18 @@ from clinray.pipelines.provenance.inputs import (
     sample_notes,
 )
 from clinray.pipelines.provenance.metrics import measure
-from clinray.pipelines.provenance.tracer import SCHEMAS, Tracer
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.provenance.shard import SCHEMAS, Selection, trace_shard
+from clinray.pipelines.provenance.tracer import Tracer
+from clinray.pipelines.runtime.job import Job, Launch
 from clinray.provenance.copy_forward import find_templates
+from clinray.provenance.evaluation.evaluator import Evaluator
 from clinray.provenance.evaluation.gold import read_gold
 from clinray.provenance.evaluation.similarity import bert_scores
 from clinray.records.categories import listing
 from clinray.records.files.storage import Location
 from clinray.records.hashes import unpack
 from clinray.records.schema import EVENTS, SUMMARY
+from clinray.records.sources.source import Source
 from clinray.report.provenance.closing import closing_lines
 from clinray.report.provenance.pages import Pages
 from clinray.report.provenance.review import review_list, write_review
@@ -50,38 +53,59 @@ _PUBLISHED = ("matches", "flags", "copies", "event_notes", "skipped")
 
 
 def run(options: ProvenanceOptions) -> None:
-    with Job("provenance", options) as job:
-        tracer, encoder = _plan(job, options), options.encoder_for(options.method)
-        job.begin(also_reads=job.source.event_files())
+    with Launch("provenance", options) as launch:
+        selection, encoder = _select(launch.source, options), options.encoder_for(options.method)
+        added_headings, gold = read_headings(options), selection.gold
+        check_encoder(encoder)
+        if options.bertscore:
+            bert_scores([], options.bertscore, gpu=False)
+        job = launch.begin(also_reads=launch.source.event_files())
+        runner, tracker = job.runner, launch.track(job)
         from clinray.pipelines.runtime.shards import gather, read_slices
-        from clinray.pipelines.runtime.steps import map_steps
 
-        shards = gather(job, only_admissions(tracer.admissions, encoder), shard_bytes=SHARD_BYTES)
-        _check_summaries(job, tracer, shards)
-        events = gather_events(job, shards.count, tracer.admissions)
-        get_encoder, gpus = build_encoder(job, shards, encoder, options.device)
-        gpus = gpus or (job.cluster.gpus_for(options.device) if options.bertscore else 0)
-        templates = find_templates(sample_notes(shards, _TEMPLATE_BYTES), headings(tracer.added_headings))
-        measured = math.ceil(_MEASURED / shards.count)
-        tracer = replace(tracer, encoder=get_encoder, gpu=bool(gpus), templates=templates, measured=measured)
+        shards = gather(runner, job.source, only_admissions(selection.admissions, encoder), shard_bytes=SHARD_BYTES)
+        shards.check_mapped_categories()
+        _check_summaries(job, selection, shards)
+        events = gather_events(runner, job.source, shards.count, selection.admissions)
+        get_encoder, gpus = build_encoder(runner, shards, encoder, options.device, options.seed)
+        gpus = gpus or (runner.cluster.gpus_for(options.device) if options.bertscore else 0)
+        tracer = Tracer(
+            method=options.method,
+            settings=options.method_settings(),
+            encoder=get_encoder,
+            added_headings=added_headings,
+            templates=find_templates(sample_notes(shards, _TEMPLATE_BYTES), headings(added_headings)),
+            flags=not options.no_flags,
+            drafted=selection.drafts is not None,
+            only_summaries=gold.rows["summary_note_id"].unique() if gold and gold.only_annotated else None,
+        )
+        evaluator = Evaluator(
+            tuned_on=unpack(options.tuned_on),
+            by_flow=options.method == "dsprov",
+            bertscore=options.bertscore,
+            gpu=bool(gpus),
+            measured=math.ceil(_MEASURED / shards.count),
+            measured_gold=gold.sample(_MEASURED_PAIRS) if gold else None,
+        )
 
-        def trace_shard(number: int, step: "Step") -> None:
-            step.finish(tracer(shards.read(number), read_slices(events, number, EVENTS)))
+        def trace(number: int, step: "Step") -> None:
+            step.finish(
+                trace_shard(shards.read(number), read_slices(events, number, EVENTS), selection, tracer, evaluator)
+            )
 
         job.say(f"Tracing with {options.method}")
-        steps = map_steps(job, "tracing", shards.count, trace_shard, gpus=gpus)
+        steps = runner.map("tracing", shards.count, trace, gpus=gpus)
         job.say("Writing the report")
-        _publish(job, options, tracer, shards, steps)
+        metrics = _publish(job, options, selection, added_headings, shards, steps)
+        # Categories and groups are the user's own words, so they stay out of MLflow.
+        tracker.metrics({name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups")})
+        top_match = bool(options.gold) or options.method == "dsprov"
+        job.finish(closing_lines(metrics, audited=tracer.flags, top_match=top_match), tracker)
 
 
-def _plan(job: Job, options: ProvenanceOptions) -> Tracer:
-    """Read and check all but the notes."""
-    source, settings, added_headings = job.source, options.method_settings(), read_headings(options)
+def _select(source: Source, options: ProvenanceOptions) -> Selection:
     drafts = read_drafts(Location.of(options.summaries), source.reader) if options.summaries else None
     gold = read_gold(source, options.gold) if options.gold or drafts is None else None
-    check_encoder(options.encoder_for(options.method))
-    if options.bertscore:
-        bert_scores([], options.bertscore, gpu=False)
     admissions = None
     if options.admissions:
         admissions = pa.array([name.strip() for name in options.admissions.split(",") if name.strip()], pa.string())
@@ -92,38 +116,34 @@ def _plan(job: Job, options: ProvenanceOptions) -> Tracer:
     if options.admissions:
         asked = pc.field("admission_id").isin(admissions)
         drafts, gold = drafts and drafts.filter(asked), gold and replace(gold, rows=gold.rows.filter(asked))
-    return Tracer(
-        method=options.method,
-        settings=settings,
-        added_headings=added_headings,
-        admissions=admissions,
-        drafts=drafts,
-        gold=gold,
-        measured_gold=gold.sample(_MEASURED_PAIRS) if gold else None,
-        tuned_on=unpack(options.tuned_on),
-        flags=not options.no_flags,
-        bertscore=options.bertscore,
-    )
+    return Selection(admissions, drafts, gold)
 
 
-def _check_summaries(job: Job, tracer: Tracer, shards: "Shards") -> None:
+def _check_summaries(job: Job, selection: Selection, shards: "Shards") -> None:
     """Under another name, the chart's own summary would not be traced, or would vouch for a draft that repeats it."""
     remedy = 'name their category, as in --category "Discharge summary=DS"'
     if shards.categories[SUMMARY] or not shards.categories:
         return
-    if tracer.drafts is None and tracer.admissions is None:
+    if selection.drafts is None and selection.admissions is None:
         raise InputError(f"no note is a discharge summary (there are {listing(shards.categories)}); {remedy}")
-    if tracer.drafts is not None:
+    if selection.drafts is not None:
         job.say(f"All of these are sources: {listing(shards.categories)}. If some are discharge summaries, {remedy}")
 
 
-def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shards", steps: Sequence["Step"]) -> None:
+def _publish(
+    job: Job,
+    options: ProvenanceOptions,
+    selection: Selection,
+    added_headings: str,
+    shards: "Shards",
+    steps: Sequence["Step"],
+) -> dict[str, Any]:
     from clinray.pipelines.runtime.shards import shard_of
 
     def whole(name: str) -> pa.Table:
         return pa.concat_tables(step.table(name) for step in steps)
 
-    summaries, skipped = ranked(whole("summaries"), tracer.drafts), whole("skipped")
+    summaries, skipped = ranked(whole("summaries"), selection.drafts), whole("skipped")
     metrics = measure(summaries, whole("tallies"), whole("gold"), whole("scored"), options.seed)
     metrics = {
         "method": options.method,
@@ -131,7 +151,7 @@ def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shar
         **metrics,
         "skipped_admissions": len(skipped),
     }
-    metrics |= _left_out(options, tracer, summaries, skipped, metrics)
+    metrics |= _left_out(options, selection, summaries, skipped, metrics)
     for name in _PUBLISHED:
         with pq.ParquetWriter(job.results / f"{name}.parquet", SCHEMAS[name], write_statistics=False) as writer:
             for step in steps:
@@ -144,37 +164,37 @@ def _publish(job: Job, options: ProvenanceOptions, tracer: Tracer, shards: "Shar
     pages = Pages(summaries, bool(options.admissions))
     for number in sorted({shard_of(admission, shards.count) for admission in pages.wanted}):
         tables = {name: steps[number].table(name) for name in ("matches", "flags", "copies", "event_notes")}
-        pages.add(tracer.chosen(shards.read(number)), tables, headings(tracer.added_headings))
+        pages.add(selection.of(shards.read(number)), tables, headings(added_headings))
     about: dict[str, Any] = {
         "source": job.source.name,
         "encoder": options.encoder_for(options.method),
-        "audited": tracer.flags,
+        "audited": not options.no_flags,
     }
     write_report(job.results / "report.html", metrics, summaries, review, pages.finished(), **about)
 
-    # Categories and groups are the user's own words, so they stay out of MLflow.
-    job.tracker.metrics({name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups")})
-    job.finish(closing_lines(metrics, audited=tracer.flags, top_match=bool(options.gold) or options.method == "dsprov"))
+    return metrics
 
 
 def _left_out(
-    options: ProvenanceOptions, tracer: Tracer, summaries: pa.Table, skipped: pa.Table, metrics: dict[str, Any]
+    options: ProvenanceOptions, selection: Selection, summaries: pa.Table, skipped: pa.Table, metrics: dict[str, Any]
 ) -> dict[str, Any]:
     """Count what was given but not found in the data, and refuse a run that has nothing to show."""
     if not len(summaries):
         if len(skipped):
             raise InputError(f"every admission failed, the first with: {skipped['reason'][0]}")
         given = [f"--{name}" for name in ("admissions", "summaries", "gold") if getattr(options, name)]
-        if tracer.admissions is None:
+        if selection.admissions is None:
             raise InputError("no note belongs to an admission; check the admission_id column")
         raise InputError(f"no admission in {given[0]} has both notes and a summary in the data; check its ids")
     counts: dict[str, Any] = {}
-    if options.admissions and tracer.admissions is not None:
-        counts["admissions_not_found"] = len(tracer.admissions.unique()) - metrics["admissions"] - len(skipped)
-    if tracer.drafts is not None:
-        failed = pc.sum(pc.is_in(tracer.drafts["admission_id"], skipped["admission_id"].unique()), min_count=0).as_py()
-        counts["drafts_without_a_chart"] = len(tracer.drafts) - len(summaries) - failed
-    if tracer.gold and (between_notes := tracer.gold.between_notes()):
+    if options.admissions and selection.admissions is not None:
+        counts["admissions_not_found"] = len(selection.admissions.unique()) - metrics["admissions"] - len(skipped)
+    if selection.drafts is not None:
+        failed = pc.sum(
+            pc.is_in(selection.drafts["admission_id"], skipped["admission_id"].unique()), min_count=0
+        ).as_py()
+        counts["drafts_without_a_chart"] = len(selection.drafts) - len(summaries) - failed
+    if selection.gold and (between_notes := selection.gold.between_notes()):
         if options.gold and "gold" not in metrics:
             raise InputError("no link in --gold lies within the data's notes; check its admission and note ids")
         counts["gold"] = {"links": between_notes, "links_in_data": 0, "links_scored": 0} | metrics.get("gold", {})

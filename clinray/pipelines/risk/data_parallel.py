@@ -14,31 +14,33 @@ import torch
 import torch.distributed as dist
 from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, get_device
-from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from clinray.pipelines import EMBEDDED
 from clinray.pipelines.risk.curve import CURVE, CurveOfCheckpoints, following
 from clinray.pipelines.risk.fits import Curve, Fit, Fitter, finite
 from clinray.pipelines.runtime.cluster import require_visible, silence, users_errors
+from clinray.pipelines.runtime.ray_private import data_parallel_trainer
 
 CHECKPOINT_SECONDS = 2  # An epoch ends in a checkpoint unless the last one is younger than this.
 _MAX_FAILURES = 3
 
 
-def run_on_ray_train(fitter: Fitter, fit: Fit, workers: int, on_epoch: Callable[[dict[str, float]], None]) -> None:
+def run_on_ray_train(
+    fitter: Fitter, fit: Fit, workers: int, scratch: Path, on_epoch: Callable[[dict[str, float]], None]
+) -> None:
     """`on_epoch` is called on the driver, from another thread, with each point of the curve."""
     if fit.step.done:
         return
-    job, features = fitter.job, fitter.features(fit)
+    runner, features = fitter.runner, fitter.features(fit)
     with users_errors():
         ray.get(features)  # The workers are about to take the CPUs that this task needs.
-    threads = job.cluster.threads_for(workers)
+    threads = runner.cluster.threads_for(workers)
     config = {"fit": fit, "inputs": [fitter.shared_corpus, features], "gpus": fitter.gpus, "threads": threads}
     # torch's own meeting point listens on every address, so on one machine the workers meet at a file instead.
-    config |= {"shared": job.shared, "meet_in": job.scratch if EMBEDDED and workers > 1 else None}
+    config |= {"shared": runner.shared, "meet_in": scratch if EMBEDDED and workers > 1 else None}
     curve = fit.step.folder / CURVE
     silence("ray.train")
-    trainer = DataParallelTrainer(
+    trainer = data_parallel_trainer()(
         _work,
         train_loop_config=config,
         backend_config=TorchConfig() if workers > 1 and not EMBEDDED else None,

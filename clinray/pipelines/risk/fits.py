@@ -8,15 +8,15 @@ import numpy as np
 import ray
 
 from clinray.pipelines.runtime.cluster import require_visible, users_errors
-from clinray.pipelines.runtime.job import Job
-from clinray.pipelines.runtime.steps import Step, progress
+from clinray.pipelines.runtime.steps import Runner, Step, progress
 from clinray.records.files.storage import Location
 from clinray.risk.cohort.splits import TEST, TRAIN, VAL
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.vocabulary import Features
+from clinray.risk.learning import feature_key, fit_features, read_ahead, train_model
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
-from clinray.risk.training.by_name import feature_key, fit_features, read_ahead, train_model
+from clinray.risk.tasks.outcome import Outcome
 from clinray.settings import Settings
 
 Curve = list[dict[str, float]]
@@ -26,7 +26,7 @@ Curve = list[dict[str, float]]
 class Fit:
     name: str
     settings: Settings
-    classes: Sequence[Any]
+    outcome: Outcome
     split: np.ndarray  # each stay's side
     seed: int
     fold: int
@@ -46,7 +46,7 @@ class Fit:
         train, val = corpus.take(self.split == TRAIN), corpus.take(self.split == VAL)
         device = "cuda" if gpus else "cpu"
         return train_model(
-            self.name, self.settings, features, train, val, self.classes, self.seed, device=device, **hooks
+            self.name, self.settings, features, train, val, self.outcome, self.seed, device=device, **hooks
         )
 
     def finish(self, model: Model, corpus: Corpus, curve: Curve) -> None:
@@ -84,20 +84,21 @@ def _fit(fit: Fit, corpus: Corpus, features: Features, gpus: int, shared: list[L
 class Fitter:
     """Runs fits on one corpus, and works out each split's features once for all the fits that can share them."""
 
-    def __init__(self, job: Job, corpus: Corpus, lineup: Mapping[str, Settings], gpus: int) -> None:
+    def __init__(self, runner: Runner, corpus: Corpus, lineup: Mapping[str, Settings], gpus: int, seed: int) -> None:
         for name, settings in lineup.items():
             if MODELS[name].reads == "text" and not gpus:  # On a GPU, the encoder is fine-tuned instead.
-                job.say(f"Embedding the notes for {name}")
+                runner.say(f"Embedding the notes for {name}")
                 with users_errors():
-                    task = _read_ahead.options(num_cpus=job.cluster.threads_for(1))
+                    task = _read_ahead.options(num_cpus=runner.cluster.threads_for(1))
                     corpus = ray.get(task.remote(name, settings, corpus))
-        self.job, self.gpus, self.corpus, self.shared_corpus = job, gpus, corpus, ray.put(corpus)
+        self.runner, self.gpus, self.seed = runner, gpus, seed
+        self.corpus, self.shared_corpus = corpus, ray.put(corpus)
         self._features: dict[tuple[str, int], ray.ObjectRef] = {}
 
     def features(self, fit: Fit) -> ray.ObjectRef:
         key = (feature_key(fit.name, fit.settings), fit.fold)
         if key not in self._features:
-            self._features[key] = _fit_features.remote(fit, self.shared_corpus, self.job.options.seed)
+            self._features[key] = _fit_features.remote(fit, self.shared_corpus, self.seed)
         return self._features[key]
 
     def run(self, fits: Sequence[Fit]) -> None:
@@ -107,7 +108,7 @@ class Fitter:
             if not fit.step.done:
                 gpus = self.gpus if fit.neural else 0
                 task = _fit.options(num_gpus=gpus).remote(
-                    fit, self.shared_corpus, self.features(fit), gpus, self.job.shared
+                    fit, self.shared_corpus, self.features(fit), gpus, self.runner.shared
                 )
                 running[task] = fit
         for _ in progress(range(len(running)), "Training", len(running)):
@@ -116,4 +117,4 @@ class Fitter:
                 ray.get(task)
             fit = running.pop(task)
             if all(other.name != fit.name for other in running.values()):
-                self.job.say(f"Trained {fit.name}")
+                self.runner.say(f"Trained {fit.name}")

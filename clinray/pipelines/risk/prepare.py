@@ -6,28 +6,31 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clinray.options.risk import PrepareOptions
-from clinray.pipelines.risk.study import Study
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.risk.planning import plan_study
+from clinray.pipelines.runtime.job import Launch
 from clinray.records.columns import look_up, with_column
 from clinray.records.schema import NOTES
 from clinray.records.sources.source import COHORT_FILE, COHORT_FORMAT
 
 
 def run(options: PrepareOptions) -> None:
-    with Job("prepare", options) as job:
-        study = Study.plan(job)
-        job.begin(track=False)
-        study.read_notes(keep_notes=True)
+    with Launch("prepare", options) as launch:
+        study = plan_study(launch.source, options)
+        job = launch.begin()
+        from clinray.pipelines.risk.tokenising import tokenise
+
+        tokenised = tokenise(job.runner, job.source, study, {"notes"}, options.seed)
+        study = tokenised.study
         pq.write_table(study.stays.drop_columns(["digest", "notes", "words"]), job.results / "stays.parquet")
         with pq.ParquetWriter(
             job.results / "notes.parquet", NOTES, use_dictionary=["category"], write_statistics=False
         ) as writer:
-            for notes in study.notes():
+            for notes in tokenised.notes():
                 if len(ids := notes["note_id"].unique()) < len(notes):  # Stays of one admission share notes.
                     notes = notes.take(pc.index_in(ids, notes["note_id"]))
                 patients = look_up(notes["stay_id"], study.stays, "stay_id")["patient_id"]
                 writer.write_table(with_column(notes, "patient_id", patients).select(NOTES.names))
-        description = study.description()
+        description = {"job": launch.name, **study.description()}
         cohort = {"format": COHORT_FORMAT, **description.pop("cohort"), **description, "splits": study.split_sizes()}
         (job.results / COHORT_FILE).write_text(json.dumps(cohort, indent=2) + "\n")
         steps = [

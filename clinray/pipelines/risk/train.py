@@ -3,79 +3,81 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from clinray.options.risk import TrainOptions
-from clinray.pipelines.risk.experiment import publish_scores, tested_splits, write_predictions
-from clinray.pipelines.risk.study import Study
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.risk.experiment import Experiment, begin_experiment
+from clinray.pipelines.runtime.job import Launch
 from clinray.records.files.storage import Location
 from clinray.records.hashes import pack
 from clinray.risk.cohort import splits
-from clinray.risk.settings import MODELS
+
+if TYPE_CHECKING:
+    from clinray.pipelines.runtime.tracking import Tracker
 
 _FINAL = -1  # the fold of the model that is kept after cross-validation
 
 
 def run(options: TrainOptions) -> None:
-    with Job("train", options) as job:
-        study = Study.plan(job, {MODELS[options.model].reads})
-        study.check_classes()
-        job.begin()
-        study.read_notes()
-        _train(job, study, options)
+    with Launch("train", options) as launch:
+        _train(begin_experiment(launch, options, [options.model]), options)
 
 
-def _train(job: Job, study: Study, options: TrainOptions) -> None:
+def _train(experiment: Experiment, options: TrainOptions) -> None:
     from clinray.pipelines.risk.data_parallel import run_on_ray_train
     from clinray.pipelines.risk.fits import Fit, Fitter
+    from clinray.pipelines.risk.results import publish_scores, write_predictions
     from clinray.pipelines.runtime.steps import Step
     from clinray.risk.model import Model
 
-    lineup, classes, stays = options.lineup(), study.classes, study.stays
-    folds, corpus = tested_splits(study, options), study.corpus()
+    job, tracker, study = experiment.job, experiment.tracker, experiment.study
+    lineup, outcome, stays = options.lineup(), study.outcome, study.stays
+    folds, corpus = experiment.folds, experiment.corpus
 
     def plan(name: str, fold: int, split: np.ndarray) -> Fit:
-        step = Step(job.work / "fits" / f"{name}-{fold}")
+        step = Step(job.runner.work / "fits" / f"{name}-{fold}")
         is_kept = name == options.model and (fold == _FINAL or not options.folds)
         about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
         about["seen"] = pack(stays["digest"].to_numpy()[split != splits.TEST])  # so that predict never scores them
-        return Fit(name, lineup[name], classes, split, options.seed, fold, step, is_kept, about if is_kept else {})
+        return Fit(name, lineup[name], outcome, split, options.seed, fold, step, is_kept, about if is_kept else {})
 
     tested = [plan(name, fold, split) for name in lineup for fold, split in enumerate(folds)]
     everyone = splits.with_validation(stays, np.zeros(len(stays), bool), options.seed)
     main = plan(options.model, _FINAL, everyone) if options.folds else tested[0]
-    fitter = Fitter(job, corpus, lineup, job.cluster.gpus_for(options.device, options.workers))
+    fitter = Fitter(
+        job.runner, corpus, lineup, job.runner.cluster.gpus_for(options.device, options.workers), options.seed
+    )
     job.say(f"Training {' and '.join(lineup)}")
     if not main.step.done:
         fitter.features(main)  # starts now, beside the other fits
     fitter.run([fit for fit in tested if fit is not main] + ([] if main.neural else [main]))
     if main.neural:
         job.say(f"Training {main.name} on Ray Train" + (", on every patient" if options.folds else ""))
-        run_on_ray_train(fitter, main, options.workers, _epoch_logger(job))
+        run_on_ray_train(fitter, main, options.workers, job.workspace.scratch, _epoch_logger(tracker, job.say))
 
     main.saved_model.copy(Location.of(job.results / "model"))
     if options.log_model:
-        job.tracker.artifact(job.results / "model")
+        tracker.artifact(job.results / "model")
     predictions = pa.concat_tables(fit.step.table("predictions") for fit in tested)
-    write_predictions(study, predictions, main.name)
+    write_predictions(job.results, study, predictions, main.name)
     models, curves = {main.name: Model.load(main.saved_model)}, {main.name: main.step.facts} if main.neural else {}
-    scores = publish_scores(study, predictions, classes, corpus, models, curves)
-    job.finish([study.headline(), study.split if options.folds else study.split_line(), "", *scores])
+    scores = publish_scores(job, tracker, study, predictions, corpus, models, curves)
+    job.finish([*experiment.opening_lines(), *scores], tracker)
 
 
-def _epoch_logger(job: Job) -> Callable[[dict[str, float]], None]:
-    logged, said = job.tracker.last_step("train_loss"), float("-inf")
+def _epoch_logger(tracker: "Tracker", say: Callable[[str], None]) -> Callable[[dict[str, float]], None]:
+    logged, said = tracker.last_step("train_loss"), float("-inf")
 
     def log(point: dict[str, float]) -> None:
         nonlocal said
         if (epoch := int(point["epoch"])) <= logged:  # before the job was resumed
             return
-        job.tracker.metrics({name: value for name, value in point.items() if name != "epoch"}, epoch)
+        tracker.metrics({name: value for name, value in point.items() if name != "epoch"}, epoch)
         if time.monotonic() - said > 5:
             said = time.monotonic()
-            job.say(f"Epoch {epoch}: " + ", ".join(f"{name} {point[name]:.3f}" for name in point if name != "epoch"))
+            say(f"Epoch {epoch}: " + ", ".join(f"{name} {point[name]:.3f}" for name in point if name != "epoch"))
 
     return log

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from clinray.errors import InputError
 from clinray.pipelines import EMBEDDED, QUIET, USERS_HOME
+from clinray.pipelines.runtime import ray_private
 from clinray.records.files.storage import Location
 
 _OBJECT_STORE_BYTES = 2 << 30  # Only tokens pass through it; text goes through files.
@@ -68,9 +68,9 @@ def connected(scratch: Path) -> Iterator[Cluster]:
         # Ray Train asks a dashboard about its controller. With none here, it would try that of the last `ray start`.
         environment["RAY_API_SERVER_ADDRESS"] = "http://127.0.0.1:9"
         memory = min(_OBJECT_STORE_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 5)
-        options |= {"include_dashboard": False, "object_store_memory": memory, "_temp_dir": str(scratch)}
-        options["_system_config"] = {"preload_python_modules": ["clinray.pipelines.runtime.embedded_worker"]}
-        with patch.dict(os.environ, environment):
+        options |= {"include_dashboard": False, "object_store_memory": memory}
+        options |= ray_private.embedded_options(scratch, "clinray.pipelines.runtime.embedded_worker")
+        with _environment(environment):
             ray.init("local", **options)
     else:
         try:
@@ -79,13 +79,25 @@ def connected(scratch: Path) -> Iterator[Cluster]:
             raise InputError("no Ray cluster answers at RAY_ADDRESS; start it, or unset RAY_ADDRESS") from None
     signal.signal(signal.SIGTERM, handler)  # Ray's own handler would exit without cleaning up.
     try:
-        limits = ray._private.state.state.get_max_resources_from_cluster_config() or {}
+        limits = ray_private.most_resources()
         present = ray.cluster_resources()
         cluster = Cluster(*(int(max(present.get(kind, 0), limits.get(kind, 0))) for kind in ("CPU", "GPU")))
         cluster.gpus_for("cpu")
         yield cluster
     finally:
         ray.shutdown()
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """For the processes that are started within the block."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def silence(library: str) -> None:
@@ -129,5 +141,5 @@ def users_errors() -> Iterator[None]:
             if type(cause) is InputError:
                 raise InputError(str(cause)) from None
             causes += filter(None, [getattr(cause, "cause", None) or cause.__cause__])
-            causes += [getattr(f, "_base_exc", f) for f in getattr(cause, "worker_failures", {}).values()]
+            causes += ray_private.worker_errors(cause)
         raise

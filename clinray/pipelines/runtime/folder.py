@@ -90,6 +90,10 @@ class Folder:
     def record(self, record: dict[str, Any]) -> None:
         (self.out / RECORD).write_json(record)
 
+    def closing(self) -> list[str]:
+        """The last lines of a finished run."""
+        return (self.out / RECORD).read_json()["closing"]
+
     def publish(self, results: Location, closing: list[str]) -> None:
         """Bring in the results. Only the record, written last, says that the run is finished."""
         files = [child.name for child in results.children()]

@@ -1,17 +1,19 @@
-"""The life of every job: open the data, claim the folder, start Ray, and publish the results whole or not at all."""
+"""The life of every job: open the data, claim the folder, start Ray, and publish the results whole or not at all.
 
-import hashlib
-import json
+with Launch("train", options) as launch:
+    ...  # check all that `launch.source` can show without its notes
+    job = launch.begin()
+    ...  # run steps with `job.runner`, and write to `job.results`
+    job.finish(closing_lines)
+"""
+
 import os
-import re
-import shutil
 import sys
-import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -20,37 +22,57 @@ import yaml
 
 from clinray.errors import InputError
 from clinray.options.job import SYNTHETIC_PATIENTS, JobOptions
-from clinray.pipelines.runtime.folder import Folder, in_uploaded_folder, lasting, runs_folder
+from clinray.pipelines.runtime.folder import in_uploaded_folder
+from clinray.pipelines.runtime.workspace import AlreadyFinished, Workspace, claimed
 from clinray.records.files.storage import Location
 from clinray.records.sources.registry import open_source
 from clinray.records.sources.source import SYNTHETIC_MARKER, Source
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.cluster import Cluster
+    from clinray.pipelines.runtime.steps import Runner
     from clinray.pipelines.runtime.tracking import Tracker
 
 SYNTHETIC_NOTICE = "SYNTHETIC DATA: this shows that the job runs, and is no evidence of accuracy."
-_SCRATCH_PREFIX = "clinray-"
 
 
-class _AlreadyFinished(Exception):
-    pass
-
-
+@dataclass(frozen=True)
 class Job:
-    """Use as `with Job(name, options) as job`: check `job.source`, call `begin`, write to `results`, call `finish`."""
+    """A job that has its folder and its cluster."""
 
-    cluster: "Cluster"
-    tracker: "Tracker"
-    fingerprint: str  # of the content of every file that is read
-    results: Path  # a local folder, whose content `finish` publishes
-    scratch: Path  # a private local folder, removed however the job ends
+    name: str
+    options: JobOptions
+    source: Source
+    workspace: Workspace
+    runner: "Runner"
+
+    @property
+    def results(self) -> Path:
+        return self.workspace.results
+
+    @property
+    def out(self) -> Location:
+        return self.workspace.folder.out
+
+    def say(self, progress: str) -> None:
+        self.runner.say(progress)
+
+    def finish(self, closing: list[str], tracker: "Tracker | None" = None) -> None:
+        """Publish `results`. The closing lines are printed last, and again if the same command is repeated."""
+        (self.results / "config.yaml").write_text(yaml.safe_dump(self.options.config(), sort_keys=False), "utf-8")
+        lines = [*([SYNTHETIC_NOTICE] if self.source.synthetic else []), *closing, "", f"Results: {self.out}"]
+        lines.append(f"         {'  '.join(sorted(file.name for file in self.results.iterdir()))}")
+        if tracker:
+            lines += map("{:9}{}".format, ["MLflow:", ""], tracker.directions)
+        self.workspace.folder.publish(Location.of(self.results), lines)
+
+
+class Launch:
+    """Opens what a job needs, each thing as late as it can, and closes them all however the job ends."""
 
     def __init__(self, name: str, options: JobOptions) -> None:
         self.name, self.options = name, options
         self._stack, self._started = ExitStack(), time.monotonic()
-        self._folder: Folder | None = None
-        self._closing: list[str] = []
+        self._claimed: Workspace | None = None
 
     def __enter__(self) -> Self:
         self._stack.callback(os.umask, os.umask(0o077))
@@ -59,11 +81,13 @@ class Job:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> bool:
-        finished = kind is None or kind is _AlreadyFinished
-        self._stack.__exit__(*((None, None, None) if finished else (kind, error, trace)))
-        if finished:
-            print("", *self._closing, sep="\n", flush=True)
-        return finished
+        if error and not isinstance(error, AlreadyFinished):
+            self._stack.__exit__(kind, error, trace)
+            return False
+        self._stack.close()
+        closing = error.closing if isinstance(error, AlreadyFinished) else self._workspace().folder.closing()
+        print("", *closing, sep="\n", flush=True)
+        return True
 
     def say(self, progress: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
@@ -79,102 +103,44 @@ class Job:
             return open_source(where, self.options)
         from clinray.records.synthetic.hospital import write_hospital
 
-        self._claim([])
-        hospital = self.work / "hospital"
+        hospital = self._workspace().folder.work / "hospital"
         if not (hospital / SYNTHETIC_MARKER).exists():
             self.say(f"No --data, so making up a hospital of {SYNTHETIC_PATIENTS} patients")
             write_hospital(hospital, SYNTHETIC_PATIENTS, seed=0)
         return open_source(hospital, self.options)
 
-    @property
-    def out(self) -> Location:
-        assert self._folder is not None
-        return self._folder.out
-
-    @property
-    def work(self) -> Location:
-        """Where every node keeps unfinished work. It outlives a crash, so that the same command resumes."""
-        assert self._folder is not None
-        return self._folder.work
-
-    @property
-    def shared(self) -> list[Location]:
-        """What a worker must be able to see."""
-        return [self.source.folder, self.work / "scratch.json"]
-
-    def check_columns(self) -> None:
-        """Refuse a `--column` that is in none of the tables opened so far."""
-        for ours, theirs in self.options.columns:
-            if theirs not in self.source.reader.headers and (ours, theirs) != ("patient_id", "admission_id"):
-                raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
-
-    def begin(self, *, track: bool = True, also_reads: Iterable[Location] = ()) -> None:
+    def begin(self, *, also_reads: Iterable[Location] = ()) -> Job:
         """Call it once all that headers can show has been checked, and the source's small tables have been read.
 
-        `also_reads` names further files on which the results depend. Those that options name are found here.
+        `also_reads` names further files on which the results depend.
         """
-        self.check_columns()
-        if self._folder is None:
-            self._claim([*self.source.files, *also_reads])
-        from clinray.pipelines.runtime import cluster as runtime
+        source, options = self.source, self.options
+        source.reader.check_mapped_columns()
+        workspace = self._workspace([*source.files, *also_reads])
+        from clinray.pipelines.runtime import cluster as ray_cluster
+        from clinray.pipelines.runtime.steps import Runner
 
         self.say("Starting Ray")
-        self.cluster = self._stack.enter_context(runtime.connected(self.scratch))
-        self.cluster.warm_up(_tokenise_a_word)
-        runtime.check_every_node_sees(self.shared)
-        self.cluster.gpus_for(getattr(self.options, "device", "cpu"), getattr(self.options, "workers", 1))
-        if track:
-            from clinray.pipelines.runtime.tracking import tracked
+        cluster = self._stack.enter_context(ray_cluster.connected(workspace.scratch))
+        cluster.warm_up(_tokenise_a_word)
+        shared = [source.folder, workspace.sentinel]
+        ray_cluster.check_every_node_sees(shared)
+        cluster.gpus_for(getattr(options, "device", "cpu"), getattr(options, "workers", 1))
+        return Job(self.name, options, source, workspace, Runner(cluster, workspace.folder.work, shared, self.say))
 
-            tags = {"source": self.source.name, "synthetic": self.source.synthetic, "out": self.out}
-            tags["data_fingerprint"] = self.fingerprint
-            self.tracker = self._stack.enter_context(
-                tracked(self.name, self.out.name, self.options.config(), tags, self.work)
-            )
+    def track(self, job: Job) -> "Tracker":
+        """The job's MLflow run, which ends when the job does."""
+        from clinray.pipelines.runtime.tracking import tracked
 
-    def finish(self, closing: list[str]) -> None:
-        """Publish `results`. The closing lines are printed last, and again if the same command is repeated."""
-        assert self._folder is not None
-        (self.results / "config.yaml").write_text(yaml.safe_dump(self.options.config(), sort_keys=False), "utf-8")
-        self._closing = [*([SYNTHETIC_NOTICE] if self.source.synthetic else []), *closing, "", f"Results: {self.out}"]
-        self._closing.append(f"         {'  '.join(sorted(file.name for file in self.results.iterdir()))}")
-        if hasattr(self, "tracker"):
-            self._closing += map("{:9}{}".format, ["MLflow:", ""], self.tracker.directions)
-        self._folder.publish(Location.of(self.results), self._closing)
+        tags = {"source": job.source.name, "synthetic": job.source.synthetic, "out": job.out}
+        tags["data_fingerprint"] = job.workspace.fingerprint
+        return self._stack.enter_context(tracked(self.name, job.out.name, self.options.config(), tags, job.runner.work))
 
-    def _claim(self, files: list[Location]) -> None:
-        config = self.options.config()
-        paths = [value for value in config.values() if isinstance(value, str) and re.match(r"/|\w+://", value)]
-        named = [Location.of(path) for path in paths if path != self.options.data]
-        digests = {str(file): file for file in [*files, *named] if file.exists()}
-        self.fingerprint = _hash(sorted((file.name, file.digest()) for file in digests.values()))[:16]
-        key = _hash([self.name, config, self.fingerprint, version("clinray")])
-        data = (
-            re.sub(r"\W+", "-", Location.of(self.options.data).name.split(".")[0]) if self.options.data else "synthetic"
-        )
-        out = lasting(self.options.out) if self.options.out else runs_folder() / f"{self.name}-{data}-{key[:8]}"
-        self._folder = Folder(out, key)
-        record = self._stack.enter_context(self._folder.claimed())
-        if "closing" in record:
-            self.say("This run is already finished; to run it again, give another --out")
-            self._closing = record["closing"]
-            raise _AlreadyFinished
-        if record.get("resumed"):
-            self.say(f"Resuming {out}")
-        self._make_scratch()
-        self.results = Path((self.work / "results").path) if out.is_local else self.scratch / "results"
-        shutil.rmtree(self.results, ignore_errors=True)
-        self.results.mkdir(parents=True)
-
-    def _make_scratch(self) -> None:
-        # Ray's sockets live here, and a socket's path may have only about 100 characters.
-        parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) < 20 else "/tmp")
-        note = self.work / "scratch.json"
-        if note.exists():  # A killed job could not remove its own.
-            shutil.rmtree(parent / f"{_SCRATCH_PREFIX}{Path(note.read_json()).name}", ignore_errors=True)
-        folder = tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True)
-        self.scratch = Path(self._stack.enter_context(folder))
-        note.write_json(self.scratch.name.removeprefix(_SCRATCH_PREFIX))
+    def _workspace(self, files: Sequence[Location] = ()) -> Workspace:
+        """Claimed at the first call: for the synthetic hospital, which is written into it, before there are files."""
+        if self._claimed is None:
+            self._claimed = self._stack.enter_context(claimed(self.name, self.options, files, self.say))
+        return self._claimed
 
 
 def _tokenise_a_word() -> None:
@@ -182,7 +148,3 @@ def _tokenise_a_word() -> None:
     from clinray.text.segment.tokens import tokenize
 
     tokenize(["word"])
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

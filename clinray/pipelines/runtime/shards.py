@@ -13,8 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.errors import InputError
-from clinray.pipelines.runtime.job import Job
-from clinray.pipelines.runtime.steps import Step, Tables, map_steps
+from clinray.pipelines.runtime.steps import Runner, Step, Tables
 from clinray.records.categories import listing
 from clinray.records.columns import counts_of
 from clinray.records.files.storage import Location
@@ -39,6 +38,13 @@ class Shards:
     categories: Counter[str]  # of the notes that were kept
     dropped: Counter[str]  # notes, by reason
     timed: bool  # whether any note of the source has a time
+    unmet: set[str]  # categories that the user mapped, and no note has
+
+    def check_mapped_categories(self) -> None:
+        if self.unmet:
+            raise InputError(
+                f"no note has the category {min(self.unmet)}; check --category against {listing(self.categories)}"
+            )
 
     def read(self, number: int) -> pa.Table:
         """A shard's notes, sorted by admission, time (unknown last) and then their order in the source."""
@@ -48,15 +54,13 @@ class Shards:
         return notes.sort_by([("admission_id", "ascending"), ("time", "ascending")]).combine_chunks()
 
 
-def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_BYTES) -> Shards:
+def gather(runner: Runner, source: Source, screen: Screen | None = None, *, shard_bytes: int = SHARD_BYTES) -> Shards:
     """Gather the source's notes, less retracted ones, those of no admission and those that `screen` drops."""
-    source = job.source
     # A packed file holds about four times its size. The count depends on the data alone, so shards resume anywhere.
     size = sum(p.file.size() * (4 if p.file.name.endswith((".gz", ".parquet")) else 1) for p in source.note_parts)
     count = min(max(size // shard_bytes, 2), 2048)
-    job.say(f"Reading the notes of {source.name}")
-    steps = map_steps(
-        job,
+    runner.say(f"Reading the notes of {source.name}")
+    steps = runner.map(
         "reading",
         len(source.note_parts),
         lambda n, step: _store(source, source.note_parts[n], screen, count, step),
@@ -64,17 +68,15 @@ def gather(job: Job, screen: Screen | None = None, *, shard_bytes: int = SHARD_B
     facts = [step.facts for step in steps]
     if not sum(fact["read"] for fact in facts):
         raise InputError(f"{source.note_parts[0].file.name} has a header but no notes; check --data")
-    unused = set(job.options.categories).difference(*(fact["mapped"] for fact in facts))
+    unmet = set(source.reader.options.categories).difference(*(fact["mapped"] for fact in facts))
     categories = sum((Counter(fact["categories"]) for fact in facts), Counter[str]())
-    if unused and job.name != "predict":  # New stays may not have every category yet.
-        raise InputError(f"no note has the category {min(unused)}; check --category against {listing(categories)}")
     kept = pa.concat_tables(step.table("kept") for step in steps)
     ids = pa.concat_tables(step.table("ids") for step in steps)["note_id"]
     refuse_repeats(ids, "note_id", "the table of notes", source.if_note_ids_repeat)
     check_admissions(kept, count_notes=not source.join_pieces)
     files = [step.folder / f"{n}.arrow" for step, fact in zip(steps, facts, strict=True) for n in range(fact["blocks"])]
     dropped = sum((Counter(fact["dropped"]) for fact in facts), Counter[str]())
-    return Shards(count, files, source.join_pieces, categories, dropped, any(fact["timed"] for fact in facts))
+    return Shards(count, files, source.join_pieces, categories, dropped, any(fact["timed"] for fact in facts), unmet)
 
 
 def _store(source: Source, part: Part, screen: Screen | None, count: int, step: Step) -> None:
@@ -138,7 +140,7 @@ def read_slices(files: Sequence[Location], number: int, schema: pa.Schema) -> pa
 
 
 def map_shards(
-    job: Job, name: str, shards: Shards, work: Callable[[pa.Table], Tables], *, gpus: int = 0
+    runner: Runner, name: str, shards: Shards, work: Callable[[pa.Table], Tables], *, gpus: int = 0
 ) -> Sequence[Step]:
     """Turn each shard's notes, of which there may be none, into tables."""
-    return map_steps(job, name, shards.count, lambda number, step: step.finish(work(shards.read(number))), gpus=gpus)
+    return runner.map(name, shards.count, lambda number, step: step.finish(work(shards.read(number))), gpus=gpus)

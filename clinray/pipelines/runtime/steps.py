@@ -10,8 +10,7 @@ import ray.data
 from tqdm import tqdm
 
 from clinray.errors import InputError
-from clinray.pipelines.runtime.cluster import require_visible, silence
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.runtime.cluster import Cluster, require_visible, silence
 from clinray.records.files.storage import Location
 
 Tables = Mapping[str, pa.Table]
@@ -50,16 +49,25 @@ def progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
     return tqdm(items, title, total, leave=False, disable=None)
 
 
-def map_steps(job: Job, name: str, count: int, do: Callable[[int, Step], None], *, gpus: int = 0) -> Sequence[Step]:
-    """Have Ray Data call `do(number, step)` for each unfinished step. It must end with `step.finish`."""
-    steps = [Step(job.work / name / f"{number:05d}") for number in range(count)]
-    if pending := {number: step for number, step in enumerate(steps) if not step.done}:
-        _run(job, name, do, pending, gpus)
-    return steps
+@dataclass(frozen=True)
+class Runner:
+    """Runs steps on a cluster, and says how far they are."""
+
+    cluster: Cluster
+    work: Location  # where every node keeps unfinished work; it outlives a crash, so that the same command resumes
+    shared: list[Location]  # what a worker must be able to see
+    say: Callable[[str], None]
+
+    def map(self, name: str, count: int, do: Callable[[int, Step], None], *, gpus: int = 0) -> Sequence[Step]:
+        """Have Ray Data call `do(number, step)` for each unfinished step. It must end with `step.finish`."""
+        steps = [Step(self.work / name / f"{number:05d}") for number in range(count)]
+        if pending := {number: step for number, step in enumerate(steps) if not step.done}:
+            _run(self, name, do, pending, gpus)
+        return steps
 
 
-def _run(job: Job, name: str, do: Callable[[int, Step], None], pending: dict[int, Step], gpus: int) -> None:
-    shared, work = job.shared, ray.put((do, pending))
+def _run(runner: Runner, name: str, do: Callable[[int, Step], None], pending: dict[int, Step], gpus: int) -> None:
+    shared, work = runner.shared, ray.put((do, pending))
 
     def attempt(row: dict[str, Any]) -> dict[str, str]:
         try:
@@ -81,7 +89,7 @@ def _run(job: Job, name: str, do: Callable[[int, Step], None], pending: dict[int
     context.enable_progress_bars = context.print_on_execution_start = False
     numbers = ray.data.from_items([{"number": number} for number in pending], override_num_blocks=len(pending))
     if gpus:
-        pool = ray.data.ActorPoolStrategy(min_size=1, max_size=min(job.cluster.gpus, len(pending)))
+        pool = ray.data.ActorPoolStrategy(min_size=1, max_size=min(runner.cluster.gpus, len(pending)))
         outcomes = numbers.map(OnGpu, compute=pool, num_cpus=1, num_gpus=gpus)
     else:
         outcomes = numbers.map(attempt, num_cpus=1)

@@ -18,7 +18,7 @@ from clinray.pipelines.provenance.inputs import (
     only_admissions,
     read_headings,
 )
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.runtime.job import Launch
 from clinray.provenance.chart import by_admission
 from clinray.provenance.evaluation.gold import distinct_links, of_annotated, read_gold, within
 from clinray.records.hashes import hashes_of, pack, unpack
@@ -37,21 +37,23 @@ class ProvenanceTuning:
     metric = "validation link F1"
     gpus = 0  # Only embedding needs one, and that is done before the first trial.
 
-    def __init__(self, job: Job, options: TuneOptions) -> None:
+    def __init__(self, launch: Launch, options: TuneOptions) -> None:
         method = options.search_space.name
-        gold = read_gold(job.source, options.gold)
+        gold = read_gold(launch.source, options.gold)
         headings, encoder = read_headings(options), options.encoder_for(method)
         if gold is None:
             raise InputError(f"tuning {method} needs known links; add --gold FILE, or a matches table to the folder")
         check_encoder(encoder)
-        job.begin()
+        self.job = job = launch.begin()
+        self.tracker = launch.track(job)
         import ray
 
         from clinray.pipelines.runtime.cluster import users_errors
         from clinray.pipelines.runtime.shards import gather, map_shards
 
-        shards = gather(job, only_admissions(gold.admissions, encoder), shard_bytes=SHARD_BYTES)
-        steps = map_shards(job, "splitting", shards, partial(_annotated, gold.rows))
+        shards = gather(job.runner, job.source, only_admissions(gold.admissions, encoder), shard_bytes=SHARD_BYTES)
+        shards.check_mapped_categories()
+        steps = map_shards(job.runner, "splitting", shards, partial(_annotated, gold.rows))
         admissions, links = (pa.concat_tables(step.table(name) for step in steps) for name in ("admissions", "links"))
         earlier = unpack(options.tuned_on)
         hashes = hashes_of(admissions["admission_id"].to_pylist())
@@ -65,14 +67,13 @@ class ProvenanceTuning:
         self.tuned_on = pack(np.concatenate([hashes[chooses], earlier]))
         split = f"{chooses.sum():,} admissions chose the settings, and {(~chooses).sum():,} were held out"
         self.description = {
-            "job": job.name,
             "source": job.source.name,
             "synthetic": job.source.synthetic,
             "split": split,
         }
         job.say(split)
 
-        get_encoder, gpus = build_encoder(job, shards, encoder, options.device)
+        get_encoder, gpus = build_encoder(job.runner, shards, encoder, options.device, options.seed)
         task = ray.remote(num_gpus=gpus, max_retries=10)(_prepare)
         work = ray.put((shards, method, get_encoder, headings))
 

@@ -21,7 +21,7 @@ from ray.tune.search import Searcher
 
 from clinray.options.space import Range, Space
 from clinray.pipelines.runtime.cluster import silence, users_errors
-from clinray.pipelines.runtime.job import Job
+from clinray.pipelines.runtime.steps import Runner
 from clinray.settings import Settings
 
 Scores = dict[str, float]  # `score` is the one to maximise
@@ -136,19 +136,20 @@ class _Recorder(tune.Callback):
 
 
 def search(
-    job: Job,
+    runner: Runner,
     space: Space,
     defaults: Settings,
     count: int,
     objective: Objective,
     on_trial: Callable[[Trial], None],
+    seed: int,
     gpus: int = 0,
 ) -> tuple[list[Trial], dict[str, float]]:
     """`count` trials in order, and each setting's importance. `on_trial` also gets those of an interrupted search."""
-    folder = job.work / "trials"
+    folder = runner.work / "trials"
     trials = [Trial(**file.read_json()) for file in folder.children() if not file.name.startswith(".")]
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    searcher = _Optuna(space, defaults, trials, job.options.seed)
+    searcher = _Optuna(space, defaults, trials, seed)
     for trial in trials:
         on_trial(trial)
 
@@ -174,14 +175,14 @@ def search(
                 if has_epochs
                 else None,
                 num_samples=count - len(trials),
-                max_concurrent_trials=job.cluster.gpus if gpus else job.cluster.cpus,
+                max_concurrent_trials=runner.cluster.gpus if gpus else runner.cluster.cpus,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
                 name="ray-tune",
-                storage_path=job.work.path,
-                storage_filesystem=job.work.filesystem,
+                storage_path=runner.work.path,
+                storage_filesystem=runner.work.filesystem,
                 callbacks=[_Recorder(record)],
                 failure_config=tune.FailureConfig(max_failures=2),
                 verbose=0,

@@ -139,6 +139,12 @@ class Reader:
     def __post_init__(self) -> None:
         self.clock = Clock(self.options.date_order, self.options.timezone)
 
+    def check_mapped_columns(self) -> None:
+        """Refuse a `--column` that is in none of the tables opened so far."""
+        for ours, theirs in self.options.columns:
+            if theirs not in self.headers and (ours, theirs) != ("patient_id", "admission_id"):
+                raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
+
     def _time(self, cells: pa.Array, **rules: bool) -> pa.Array:
         return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), **rules)
 

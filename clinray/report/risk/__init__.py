@@ -13,9 +13,9 @@ from clinray.risk.evaluation.metrics import runs_of
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import BASELINE
+from clinray.risk.tasks.registry import TASKS
 
 _MOST_CURVES = 6
-_TITLES = {"mortality": "In-hospital mortality", "aki": "Acute kidney injury"}
 
 
 def write_report(
@@ -48,7 +48,7 @@ def write_report(
     tables: dict[str, list[Table]] = {name: [t for t in own if t and t.rows] for name, own in sections.items()}
     page = render(
         "risk.html",
-        title=_TITLES.get(metrics.get("task", ""), "Prediction from notes"),
+        title=TASKS[metrics.get("task", "label")].load().title,
         synthetic=bool(metrics.get("synthetic")),
         metrics=metrics,
         lead=(best or ranked or [None])[0],

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from clinray.records.columns import positions_in
 from clinray.report.risk import paper
 from clinray.report.risk.table import Estimate, Table
-from clinray.risk.features.corpus import Corpus, owners_of, positions_in
+from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.vocabulary import Features, category_key
 from clinray.risk.model import Model
 

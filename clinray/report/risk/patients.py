@@ -66,8 +66,7 @@ def write_patient_page(
 
 
 def _outcome(model: Model) -> str:
-    named = {"mortality": "death in hospital", "aki": "acute kidney injury"}
-    return named.get(model.about.get("task", ""), f"label {model.classes[-1]}")
+    return model.question.definition.event or f"label {model.classes[-1]}"
 
 
 def _notes(stay: Corpus) -> list[dict[str, Any]]:

@@ -9,13 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import counts_of, has_any, look_up, with_column, without
+from clinray.records.columns import has_any, look_up, with_column, without
 from clinray.records.schema import TIME
-from clinray.risk.tasks import TASKS, Question
+from clinray.risk.tasks.question import Question
 
 ADULT = 18
-_SIGNS = dict.fromkeys(["negative", "absent", "alive", "survived", "control", "normal", "none"], -1)
-_SIGNS |= dict.fromkeys(["positive", "present", "dead", "died", "death", "deceased", "expired", "case", "abnormal"], 1)
 
 
 @dataclass
@@ -53,7 +51,7 @@ def eligible_stays(
     Unless `training`, stays without an outcome are kept, and so spared the rules that only hindsight can apply.
     `events` is None where the stays' labels are to be used as they are.
     """
-    task = TASKS[question.task]
+    task = question.definition
     flow.count("All stays", 0, len(stays))
     if not len(stays):
         raise InputError("the data has no stays; check --data")
@@ -77,8 +75,8 @@ def eligible_stays(
     ended = pc.and_not(pc.less(stays["end"], stays["prediction_time"]), stays["reads_summaries"])
     stays = flow.drop(stays, ended, "Ended before the window did")
     stays = flow.drop(stays, pc.less_equal(stays["death_time"], stays["prediction_time"]), "Died within the window")
-    if events is not None and task.outcome:
-        label, known = task.outcome(stays, events)
+    if events is not None and task.variables:
+        label, known = task.labels(stays, events)
         stays = flow.drop(with_column(stays, "label", label), known, "Already had the outcome within the window")
     if training:
         stays = flow.drop(stays, stays["label"].is_null(), "Outcome unknown")
@@ -89,7 +87,7 @@ def eligible_stays(
 
 def with_windows(stays: pa.Table, question: Question) -> pa.Table:
     """Set `prediction_time`. Only the user's own question, asked at their own time, `reads_summaries`."""
-    is_own_time = pc.and_(stays["prediction_time"].is_valid(), question.task == "label")
+    is_own_time = pc.and_(stays["prediction_time"].is_valid(), question.definition.own_question)
     stays = with_column(stays, "reads_summaries", is_own_time)
     if question.window_hours != "all":
         window_end = pc.add(stays["start"], timedelta(hours=question.window_hours)).cast(TIME)
@@ -117,18 +115,3 @@ def _benchmark_rules(stays: pa.Table, flow: Flow) -> pa.Table:
     several = pc.greater(look_up(stays["admission_id"], counts, "admission_id")["count_all"], 1)
     stays = flow.drop(stays, in_hindsight(several), "Not the only stay of its admission")
     return flow.drop(stays, pc.less(stays["age"], ADULT), f"Younger than {ADULT}")
-
-
-def classes_of(labels: pa.ChunkedArray) -> list[Any]:
-    """The distinct labels in order. Of two names the last is the positive class: as their words say, or else the rarer.
-
-    >>> classes_of(pa.chunked_array([["home", "died", "home"]])), classes_of(pa.chunked_array([[1, 1, 0]]))
-    (['home', 'died'], [0, 1])
-    >>> classes_of(pa.chunked_array([["Positive", "Positive", "Negative"]]))
-    ['Negative', 'Positive']
-    """
-    counts = counts_of(labels.drop_null())
-    classes = sorted(counts)
-    if len(classes) == 2 and isinstance(classes[0], str):
-        classes.sort(key=lambda name: (_SIGNS.get(name.casefold(), 0), -counts[name]))
-    return classes

@@ -1,9 +1,7 @@
 """Training, validation and test stays. No patient is on two sides, and neither are two stays with the same input."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from datetime import date, datetime, time
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -115,13 +113,6 @@ def assign_splits(stays: pa.Table, seed: int, flow: Flow) -> pa.Table:
             rows = np.flatnonzero(split == TRAIN)
             split[rows[stratified_parts(stays.take(rows), PARTS, seed, missing) == 0]] = missing
     return with_column(stays, "split", pa.array(split, pa.string()))
-
-
-def check_classes(stays: pa.Table, classes: Sequence[Any]) -> None:
-    if len(classes) == 1:
-        raise InputError(f"all {len(stays):,} stays have the same label; a model needs at least two classes")
-    if len(classes) > max(len(stays) / 3, 2):
-        raise InputError(f"label has {len(classes):,} values in {len(stays):,} stays; it should name a class")
 
 
 def check_sides(stays: pa.Table, split: np.ndarray) -> None:

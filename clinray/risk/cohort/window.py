@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from clinray.records.columns import look_up, without
 from clinray.records.files.options import column_key
 from clinray.records.files.values import map_distinct
 from clinray.records.schema import DISCHARGE, hours_between
-from clinray.risk.tasks import Question
+from clinray.risk.tasks.question import Question
 from clinray.text.segment.tokens import tokenize
 
 PAPER_CATEGORIES = ("radiology", "ecg", "nursing/other", "echo", "nursing", "physician")
@@ -63,6 +63,10 @@ def _placed(notes: pa.Table, stays: pa.Table) -> pa.Table:
 class Window:
     question: Question
     stays: pa.Table  # stay_id, admission_id, start, prediction_time, reads_summaries
+
+    @classmethod
+    def of(cls, question: Question, stays: pa.Table) -> Self:
+        return cls(question, stays.select(["stay_id", "admission_id", "start", "prediction_time", "reads_summaries"]))
 
     @cached_property
     def _widest(self) -> pa.Table:

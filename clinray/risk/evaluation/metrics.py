@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from clinray.records.columns import positions_in
 from clinray.risk.evaluation.areas import areas, mean_of_known
 from clinray.risk.evaluation.groups import length_groups, subgroups
-from clinray.risk.features.corpus import positions_in
 from clinray.risk.settings import BASELINE
 
 RESAMPLES = 1000

@@ -136,18 +136,8 @@ class Corpus:
         np.add.at(counts, self.tokens, 1)  # bincount would first copy the tokens to int64
         return counts
 
-    def targets(self, classes: Sequence[object]) -> np.ndarray:
-        """Each stay's label as a position in `classes`, int64[S]."""
-        return positions_in(self.stays["label"], classes)
-
     def _token_lists(self) -> pa.LargeListArray:
         return pa.LargeListArray.from_arrays(self.note_offsets, self.tokens)
-
-
-def positions_in(labels: pa.ChunkedArray, classes: Sequence[object]) -> np.ndarray:
-    """Where each label stands in `classes`, int64; -1 if it is null or not there."""
-    positions = pc.index_in(labels.cast(pa.string()), pa.array(classes).cast(pa.string()))
-    return positions.fill_null(-1).to_numpy().astype(np.int64)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

@@ -1,8 +1,6 @@
-"""What every model implements. `Model` wraps one for users, and `training` fits one."""
+"""What every model implements. `Model` wraps one for users, and `learning` fits one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,34 +8,19 @@ from scipy.special import softmax
 
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.vocabulary import Features
-
-# Called after each epoch with its scores, and a function that serialises the whole state of the fit.
-OnEpoch = Callable[[dict[str, float], Callable[[], bytes]], None]
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    """One fit's stays and circumstances."""
-
-    train: Corpus
-    val: Corpus
-    train_targets: np.ndarray  # int64[train], positions in the classes
-    val_targets: np.ndarray  # int64[val]
-    seed: int
-    device: str = "cpu"
-    resume: bytes | None = None
-    on_epoch: OnEpoch | None = None
+from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.training.data import TrainingData
 
 
 class Scorer(ABC):
-    """Maps stays to one logit per class."""
+    """Maps stays to the outputs that their outcome asks for."""
 
     # A name for what `fit_features` makes, and the settings that it reads. Models that agree on both share features.
     feature_kind: ClassVar[str]
     feature_settings: ClassVar[tuple[str, ...]]
 
-    def __init__(self, settings: Any, features: Features, classes: int) -> None:
-        self.settings, self.features, self.classes = settings, features, classes
+    def __init__(self, settings: Any, features: Features, outcome: Outcome) -> None:
+        self.settings, self.features, self.outcome = settings, features, outcome
 
     @staticmethod
     @abstractmethod
@@ -50,12 +33,12 @@ class Scorer(ABC):
         return corpus
 
     @abstractmethod
-    def learn(self, data: TrainingData) -> tuple[np.ndarray, np.ndarray]:
-        """Fit, and return logits and targets of stays held out from the fit, from which a threshold is chosen."""
+    def learn(self, data: TrainingData) -> np.ndarray:
+        """Fit, and return the validation stays' outputs, from which a threshold is chosen."""
 
     @abstractmethod
-    def logits(self, corpus: Corpus) -> np.ndarray:
-        """float[S, classes]. A stay's row depends on that stay alone."""
+    def predict(self, corpus: Corpus) -> np.ndarray:
+        """float[S, outputs]. A stay's row depends on that stay alone."""
 
     @abstractmethod
     def weights(self) -> dict[str, np.ndarray]:
@@ -70,7 +53,7 @@ class Scorer(ABC):
         return np.empty(0, np.int64), {}
 
     def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        """The logits, and each token's part in its stay's log odds (see `log_odds_slopes`), float32[T]."""
+        """The outputs, and each token's part in its stay's log odds (see `log_odds_slopes`), float32[T]."""
         raise NotImplementedError
 
     def remarks(self) -> list[str]:
@@ -82,12 +65,13 @@ class Scorer(ABC):
         return {}
 
 
-def log_odds_slopes(logits: np.ndarray) -> np.ndarray:
-    """How the log odds of the positive class, or of several the likeliest, move with each logit, [S, classes].
+def log_odds_slopes(outputs: np.ndarray) -> np.ndarray:
+    """How a single output, or of several classes the likeliest's log odds, moves with each output, [S, outputs].
 
     >>> log_odds_slopes(np.array([[0.0, 2.0, 0.0]])).tolist()
     [[-0.5, 1.0, -0.5]]
     """
-    explained = np.ones(len(logits), np.int64) if logits.shape[1] == 2 else logits.argmax(axis=1)
-    chosen = np.arange(logits.shape[1]) == explained[:, None]
-    return (chosen - softmax(np.where(chosen, -np.inf, logits), axis=1)).astype(np.float32)
+    if outputs.shape[1] == 1:
+        return np.ones(outputs.shape, np.float32)
+    chosen = np.arange(outputs.shape[1]) == outputs.argmax(axis=1)[:, None]
+    return (chosen - softmax(np.where(chosen, -np.inf, outputs), axis=1)).astype(np.float32)

@@ -13,13 +13,11 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, distributed
-from torch.nn.functional import cross_entropy
 from torch.optim.adamw import adamw
 
 from clinray.errors import InputError
-from clinray.risk.evaluation.areas import plain_areas
-from clinray.risk.models.network import Dropout, Network
-from clinray.risk.models.scorer import TrainingData
+from clinray.risk.training.data import TrainingData
+from clinray.risk.training.trainable import Dropout, Trainable
 
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 
@@ -27,7 +25,7 @@ _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "fused": Tru
 class Trainer:
     """A network, and all else that a checkpoint must hold."""
 
-    def __init__(self, network: Network, seed: int) -> None:
+    def __init__(self, network: Trainable, seed: int) -> None:
         self.network, self.seed = network, seed
         self.rank, self.ranks = 0, 1
         if distributed.is_available() and distributed.is_initialized():
@@ -45,8 +43,7 @@ class Trainer:
         if len(rows := batch[share]):
             random = np.random.default_rng([self.seed, self.epoch, step + 1])
             dropout = Dropout(self.network.settings.dropout, random, len(batch), share)
-            logits = self.network.class_logits(inputs, rows, dropout)
-            loss = cross_entropy(logits, targets[rows], reduction="sum") / len(batch)
+            loss = self.network.outcome.loss(self.network(inputs, rows, dropout), targets[rows]) / len(batch)
             parts = [loss.detach(), *torch.autograd.grad(loss, self.parameters, materialize_grads=True)]
         else:
             parts = [torch.zeros((), device=self.network.device), *map(torch.zeros_like, self.parameters)]
@@ -103,11 +100,11 @@ class Trainer:
         return {f"{group}.{i}": value.detach() for group in groups for i, value in enumerate(getattr(self, group))}
 
 
-def fit(network: Network, data: TrainingData) -> np.ndarray:
-    """Leave `network` on the CPU with its best epoch's weights, and return its logits on the validation stays."""
-    settings = network.settings
+def fit(network: Trainable, data: TrainingData) -> np.ndarray:
+    """Leave `network` on the CPU with its best epoch's weights, and return its outputs on the validation stays."""
+    settings, outcome = network.settings, network.outcome
     network.initialise(data.seed)
-    network.start_from(torch.tensor(np.bincount(data.train_targets, minlength=network.classes) + 0.5).log())
+    network.start_from(outcome.prior(torch.tensor(data.train_targets)))
     network.to(data.device)
     trainer = Trainer(network, data.seed)
     if data.resume is not None:
@@ -117,20 +114,20 @@ def fit(network: Network, data: TrainingData) -> np.ndarray:
         targets = network.tensor(data.train_targets)
         while trainer.epoch < min(settings.epochs, trainer.best_epoch + settings.patience):
             train_loss = trainer.run_epoch(train, targets)
-            logits = trainer.validate(val, len(data.val))
-            val_loss = float(cross_entropy(logits, torch.tensor(data.val_targets)))
+            outputs = trainer.validate(val, len(data.val))
+            val_loss = float(outcome.loss(outputs, torch.tensor(data.val_targets)) / len(outputs))
             if not math.isfinite(val_loss):
                 raise InputError("training diverged; set a lower learning_rate")
             trainer.keep_if_best(val_loss)
             if data.on_epoch is not None:
-                auroc, auprc = plain_areas(logits.double().softmax(dim=1).numpy(), data.val_targets)
+                scores = outcome.plain_scores(outputs.numpy(), data.val_targets)
                 losses = {"epoch": trainer.epoch, "train_loss": train_loss, "val_loss": val_loss}
-                data.on_epoch(losses | {"val_auroc": auroc, "val_auprc": auprc}, trainer.save)
+                data.on_epoch(losses | {f"val_{name}": value for name, value in scores.items()}, trainer.save)
         for parameter, best in zip(trainer.parameters, trainer.best, strict=True):
             parameter.data.copy_(best)
-        logits = trainer.validate(val, len(data.val))
+        outputs = trainer.validate(val, len(data.val))
     network.cpu()
-    return logits.numpy()
+    return outputs.numpy()
 
 
 @contextmanager

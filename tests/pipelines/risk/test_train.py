@@ -15,7 +15,7 @@ from mlflow import MlflowClient
 
 import clinray
 from clinray.errors import InputError
-from clinray.pipelines.risk.study import Study
+from clinray.pipelines.risk.tokenising import Tokenised
 from clinray.records.hashes import hashes_of, pack
 from tests.tables import note, read_csv, stay, write_csv, write_tables
 
@@ -172,10 +172,10 @@ def test_patients_who_chose_the_settings_are_never_tested(clinray_without_ray, m
         f"{(trained.out / 'config.yaml').read_text()}tuned_on: {pack(hashes_of(choosers))}\n"
     )
 
-    def stop(study):
+    def stop(tokenised):
         raise InputError("the split was accepted")
 
-    monkeypatch.setattr(Study, "corpus", stop)
+    monkeypatch.setattr(Tokenised, "corpus", stop)
     for options, message in {
         (): "accepted",
         ("--seed", "1"): "helped to choose",

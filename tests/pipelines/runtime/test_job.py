@@ -133,7 +133,7 @@ def test_unfinished_work_is_resumed_unless_the_data_has_changed(prepare, monkeyp
 
 def test_the_number_of_shards_changes_nothing(prepare, hospital, monkeypatch):
     few = prepare(hospital)
-    monkeypatch.setattr(tokenising, "gather", lambda job, screen: shards.gather(job, screen, shard_bytes=100_000))
+    monkeypatch.setattr(tokenising, "gather", lambda *arguments: shards.gather(*arguments, shard_bytes=100_000))
     monkeypatch.setattr(shards, "_STORED_BLOCK_BYTES", 1)
     many = prepare(hospital)
     assert (many.stays, many.notes, many.cohort) == (few.stays, few.notes, few.cohort)

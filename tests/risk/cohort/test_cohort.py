@@ -5,9 +5,10 @@ import pytest
 
 from clinray.errors import InputError
 from clinray.options.risk import TrainOptions
-from clinray.pipelines.risk.study import Study
-from clinray.pipelines.runtime.job import Job
-from clinray.risk.training.by_name import fit_features, train_model
+from clinray.pipelines.risk.experiment import begin_experiment
+from clinray.pipelines.runtime.job import Launch
+from clinray.risk.learning import fit_features, train_model
+from clinray.risk.tasks.classes import Classes
 from tests.tables import hour, note, read_csv, stay, write_csv, write_tables
 
 
@@ -153,17 +154,17 @@ def test_the_eicu_demo_gives_its_cohort_and_nothing_that_reveals_the_outcome(pre
 def test_the_structured_lstm_reads_the_mimic_demos_events_up_to_the_window_only(
     clinray_without_ray, mimic_demo, tmp_path
 ):
-    with Job(
-        "train", options := TrainOptions(data=str(mimic_demo), out=str(tmp_path / "out"), model="structured-lstm")
-    ) as job:
-        study = Study.plan(job, {"events"})
-        job.begin(track=False)
-        study.read_notes()
-        corpus = study.corpus()
+    options = TrainOptions(data=str(mimic_demo), out=str(tmp_path / "out"), model="structured-lstm")
+    with Launch("train", options) as launch:
+        experiment = begin_experiment(launch, options, [options.model])
+        corpus = experiment.corpus
+        experiment.job.finish([])
     events = corpus.events.to_pandas()
     assert 47 < events.hours.max() <= 48
     assert events.query("variable == 'Heart Rate'").stay_id.nunique() >= 55
     train, val, test = (corpus.take(corpus.stays["split"].to_numpy() == side) for side in ("train", "val", "test"))
     settings = options.lineup()[options.model].model_copy(update={"epochs": 3})
-    model = train_model(options.model, settings, fit_features(options.model, settings, train, 0), train, val, [0, 1], 0)
+    model = train_model(
+        options.model, settings, fit_features(options.model, settings, train, 0), train, val, Classes([0, 1]), 0
+    )
     assert len(set(model.predictions(test)["probability"].to_pylist())) == 11

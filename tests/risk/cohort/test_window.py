@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from clinray.errors import InputError
 from clinray.records.schema import NOTES, TIME
 from clinray.risk.cohort.window import Window, mention_comfort_care
-from clinray.risk.tasks import Question
+from clinray.risk.tasks.question import Question
 from tests.tables import START, hour, note, stay, write_tables
 
 

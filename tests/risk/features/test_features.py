@@ -7,8 +7,8 @@ import numpy as np
 
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.vocabulary import Features, fit_word_vectors
+from clinray.risk.learning import feature_key
 from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs, words_past_cap
-from clinray.risk.training.by_name import feature_key
 
 
 def test_vocabulary_is_by_frequency_then_spelling(written):

@@ -12,11 +12,12 @@ from clinray.errors import InputError
 from clinray.records.files.storage import Location
 from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.features.vocabulary import Features
+from clinray.risk.learning import fit_features, train_model
 from clinray.risk.model import Model
 from clinray.risk.models.baselines.sequences import Sequences
 from clinray.risk.models.baselines.texting import co_occurrence
-from clinray.risk.models.network import Dropout
-from clinray.risk.training.by_name import fit_features, train_model
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.trainable import Dropout
 
 
 def test_a_stays_first_words_are_kept_and_the_rest_counted(written, trained):
@@ -64,7 +65,7 @@ def test_induct_gcn_on_training_stays_equals_a_gcn_on_the_whole_graph(trained, w
     graph /= np.sqrt(np.outer(graph.sum(axis=1), graph.sum(axis=1)))
     hidden = np.maximum(graph @ np.vstack([links, np.eye(links.shape[1])]) @ network.weights()["first"], 0)
     expected = network.head(torch.tensor(graph @ hidden, dtype=torch.float32))[: len(links)]
-    np.testing.assert_allclose(network.logits(train)[:, 1:], expected.detach(), atol=1e-5)
+    np.testing.assert_allclose(network.predict(train), expected.detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["texting", "hypergat"])
@@ -92,12 +93,12 @@ def test_structured_lstm_learns_from_events(ward, small, shuffled, at_chance, tm
     settings = small("structured-lstm", epochs=8, learning_rate=0.02)
     train, val, test = (measured(ward(40, seed)) for seed in range(3))
     features = fit_features("structured-lstm", settings, train, 0)
-    model = train_model("structured-lstm", settings, features, train, val, [0, 1], 0)
-    assert plain_areas(model.probabilities(test), test.targets([0, 1]))[0] == 1
+    model = train_model("structured-lstm", settings, features, train, val, Classes([0, 1]), 0)
+    assert plain_areas(model.probabilities(test), Classes([0, 1]).targets(test.stays))[0] == 1
     model.save(Location.of(tmp_path))
     assert Model.load(Location.of(tmp_path)).predictions(test) == model.predictions(test)
 
-    misled = train_model("structured-lstm", settings, features, shuffled(train), val, [0, 1], 0)
+    misled = train_model("structured-lstm", settings, features, shuffled(train), val, Classes([0, 1]), 0)
     assert at_chance(misled, shuffled(measured(ward(120, 3))))
 
     readings = [(1.9, "Heart Rate", "100"), (1.1, "Heart Rate", "50"), (2.5, "Heart Rate", "n/a"), (3.0, "Other", "1")]

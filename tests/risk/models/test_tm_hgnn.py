@@ -3,12 +3,13 @@ import pytest
 import torch
 
 from clinray.risk.features.corpus import Corpus, offsets_of
-from clinray.risk.models.network import Dropout
 from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
 from clinray.risk.models.tm_hgnn.word_nodes import FusedWordNodes, PlainWordNodes
 from clinray.risk.settings import MODELS
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.trainable import Dropout
 
 VARIANTS = [name for name, entry in MODELS.items() if entry.scorer == "tm_hgnn.TmHgnn"]
 
@@ -23,7 +24,7 @@ def corpus(ward, written):
 @pytest.fixture
 def network(corpus, small, request):
     settings = small(getattr(request, "param", "tm-hgnn"), hidden=32)
-    network = TmHgnn(settings, TmHgnn.fit_features(settings, corpus[0], 0), classes=3)
+    network = TmHgnn(settings, TmHgnn.fit_features(settings, corpus[0], 0), Classes([0, 1, 2]))
     network.initialise(0)
     for layer in network.layers:
         layer.bias.data.copy_(torch.linspace(-0.3, 0.3, 32))

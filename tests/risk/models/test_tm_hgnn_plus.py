@@ -7,11 +7,12 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.learning import fit_features, train_model
 from clinray.risk.models.tm_hgnn_plus import terms as terms_module
 from clinray.risk.models.tm_hgnn_plus import wide
 from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS
 from clinray.risk.models.tm_hgnn_plus.terms import CONCEPT, Terms
-from clinray.risk.training.by_name import fit_features, train_model
+from clinray.risk.tasks.classes import Classes
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def study(written, small):
             parts.append(dataclasses.replace(corpus, stays=corpus.stays.append_column("label", pa.array(labels))))
         settings = small("tm-hgnn-plus", **{"skip_commonest": 0} | changes)
         features = fit_features("tm-hgnn-plus", settings, parts[0], 0)
-        return train_model("tm-hgnn-plus", settings, features, *parts[:2], [0, 1], 0), parts[2], labels
+        return train_model("tm-hgnn-plus", settings, features, *parts[:2], Classes([0, 1]), 0), parts[2], labels
 
     return run
 

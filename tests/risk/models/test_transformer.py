@@ -7,8 +7,9 @@ import transformers
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
 from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.learning import read_ahead
 from clinray.risk.model import Model
-from clinray.risk.training.by_name import read_ahead
+from clinray.risk.tasks.classes import Classes
 
 TINY = {"window": 16, "epochs": 12, "learning_rate": 0.02}
 
@@ -37,7 +38,7 @@ def test_it_learns_and_predicts_without_its_source(options, encoder, trained, wa
     shutil.rmtree(source)
     probabilities = Model.load(Location.of(tmp_path / "model")).probabilities(test)
     assert np.array_equal(probabilities, model.probabilities(test))
-    assert plain_areas(probabilities, test.targets([0, 1]))[0] > 0.9
+    assert plain_areas(probabilities, Classes([0, 1]).targets(test.stays))[0] > 0.9
     np.testing.assert_allclose(model.probabilities(test.take([7])), probabilities[[7]], atol=1e-5)
 
 

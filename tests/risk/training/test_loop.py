@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from clinray.errors import InputError
+from clinray.risk.tasks.classes import Classes
 
 
 def test_resuming_gives_an_undisturbed_runs_result(trained, ward):
@@ -29,30 +30,32 @@ def test_training_stops_early_and_keeps_the_best_epoch(trained, ward):
         "tm-hgnn", stays=ward(70, classes=(1, 0)), epochs=50, patience=3, learning_rate=0.02, options=options
     )
     assert len(losses) == np.argmin(losses) + 1 + 3
-    kept = -np.log(model.probabilities(val)[np.arange(len(val)), val.targets([0, 1])]).mean()
+    kept = -np.log(model.probabilities(val)[np.arange(len(val)), Classes([0, 1]).targets(val.stays)]).mean()
     assert kept == pytest.approx(min(losses), abs=1e-6)
 
 
 def test_one_class_is_refused(trained, ward):
-    with pytest.raises(InputError, match="fewer than two classes"):
+    with pytest.raises(InputError, match="the same outcome"):
         trained("tm-hgnn", stays=ward(10, classes=(0,)))
 
 
 # A worker finds this by running it as text, since test modules cannot be imported by name.
 WORKER = """
 import numpy, torch
-from clinray.risk.fit import Trainer
-from clinray.risk.training import train_model
+from clinray.risk.learning import train_model
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.loop import Trainer
 from clinray.risk.settings import MODELS
 
 if ranks > 1:
     torch.set_num_threads(1)
     torch.distributed.init_process_group("gloo", init_method=(folder / "store").as_uri(), rank=rank, world_size=ranks)
-network = MODELS["tm-hgnn"].load()(settings, features, 2)
+network = MODELS["tm-hgnn"].load()(settings, features, Classes([0, 1]))
 network.initialise(0)
-trainer, inputs, targets = Trainer(network, 0), network.encode(train), torch.tensor(train.targets([0, 1]))
+trainer, inputs = Trainer(network, 0), network.encode(train)
+targets = torch.tensor(Classes([0, 1]).targets(train.stays))
 gradients = [trainer.gradients(inputs, targets, numpy.arange(size), 0) for size in (8, 5, 1)]
-model = train_model("tm-hgnn", settings, features, train, val, [0, 1], 0)
+model = train_model("tm-hgnn", settings, features, train, val, Classes([0, 1]), 0)
 torch.save([gradients, torch.tensor(model.probabilities(val))], folder / f"{rank}-of-{ranks}")
 if ranks > 1:
     torch.distributed.destroy_process_group()

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
-from clinray.risk.models.network import Dropout
+from clinray.risk.training.trainable import Dropout
 
 _GROUP = 8  # stays of like length that are padded together on a CPU
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.baselines.sequences import Sequences
-from clinray.risk.models.network import Dropout, Network
+from clinray.risk.models.network import Network
+from clinray.risk.training.trainable import Dropout
 
 _MIXER = 116049371  # fastText's own multiplier for hashing n-grams
 

@@ -17,7 +17,7 @@ from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.sparse import count_matrix
 from clinray.risk.features.vocabulary import Features, fit_word_vectors
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
-from clinray.risk.models.network import Dropout
+from clinray.risk.training.trainable import Dropout
 
 _TOPIC_WORDS, _TOPIC_STAYS, _SLOPE = 10, 2000, 0.2
 

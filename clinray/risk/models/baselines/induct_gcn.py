@@ -17,7 +17,8 @@ from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.sparse import count_matrix, inverse_frequencies, tfidf
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.baselines.sequences import Sequences
-from clinray.risk.models.network import Dropout, Network
+from clinray.risk.models.network import Network
+from clinray.risk.training.trainable import Dropout
 
 _WINDOW = 20
 

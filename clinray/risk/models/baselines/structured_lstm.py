@@ -16,7 +16,8 @@ from clinray.errors import InputError
 from clinray.records.columns import commonest_first
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.vocabulary import Features, as_array
-from clinray.risk.models.network import Dropout, Network
+from clinray.risk.models.network import Network
+from clinray.risk.training.trainable import Dropout
 
 _MOST_VARIABLES, _MOST_STEPS = 64, 168
 _ORDER = [("hours", "ascending"), ("value", "ascending")]  # so that the last value is the same in any order of rows

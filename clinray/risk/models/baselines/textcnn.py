@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from clinray.risk.features.corpus import owners_of
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
-from clinray.risk.models.network import Dropout
+from clinray.risk.training.trainable import Dropout
 
 WIDTHS = (3, 4, 5)
 

@@ -10,7 +10,7 @@ from torch_geometric.nn import GatedGraphConv, global_max_pool, global_mean_pool
 
 from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
-from clinray.risk.models.network import Dropout
+from clinray.risk.training.trainable import Dropout
 
 _WINDOW, _STEPS = 3, 2
 

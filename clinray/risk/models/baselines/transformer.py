@@ -19,8 +19,10 @@ from torch.utils.checkpoint import checkpoint
 
 from clinray.risk.features.corpus import Corpus, offsets_of, owners_of, ranges
 from clinray.risk.features.vocabulary import Features, as_array
-from clinray.risk.models.network import Dropout, Network
-from clinray.risk.models.scorer import TrainingData
+from clinray.risk.models.network import Network
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.data import TrainingData
+from clinray.risk.training.trainable import Dropout
 from clinray.text.vectors import hub
 
 _PIECES_AT_ONCE = 2048
@@ -46,7 +48,7 @@ class Transformer(Network):
     def read_ahead(cls, settings: Any, corpus: Corpus) -> Corpus:
         if settings.fine_tune or not len(corpus):
             return corpus
-        network = cls(settings, cls.fit_features(settings, corpus.take([]), 0), classes=2)
+        network = cls(settings, cls.fit_features(settings, corpus.take([]), 0), Classes([0, 1]))
         network.start_encoder(tuned=False)
         network.initialise(0)
         # A stay's first note carries its vector, which `take` and `concatenate` then look after.
@@ -72,7 +74,7 @@ class Transformer(Network):
         self.hidden = nn.Sequential(nn.LayerNorm(self.width), nn.Linear(self.width, hidden), nn.ReLU())
         self.head = nn.Linear(hidden, self.outputs)
 
-    def learn(self, data: TrainingData) -> tuple[np.ndarray, np.ndarray]:
+    def learn(self, data: TrainingData) -> np.ndarray:
         self.start_encoder(data.device != "cpu" if self.settings.fine_tune is None else self.settings.fine_tune)
         return super().learn(data)
 

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.sparse import count_matrix
 from clinray.risk.models.baselines.sequences import Sequences
-from clinray.risk.models.network import Dropout, Network
+from clinray.risk.models.network import Network
+from clinray.risk.training.trainable import Dropout
 
 
 class Word2vecMlp(Network):

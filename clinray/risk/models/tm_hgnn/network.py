@@ -19,10 +19,11 @@ from torch import Tensor, nn
 
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.tally import share_out
-from clinray.risk.models.network import Dropout, Network
+from clinray.risk.models.network import Network
 from clinray.risk.models.scorer import log_odds_slopes
 from clinray.risk.models.tm_hgnn.hypergraph import Batch, Hypergraphs, words_past_cap
 from clinray.risk.models.tm_hgnn.word_nodes import FusedWordNodes, PlainWordNodes
+from clinray.risk.training.trainable import Dropout
 
 POSITIONS = 4  # the multi-level positional encoding: type of entry, then word, note and taxonomy position
 
@@ -88,7 +89,7 @@ class TmHgnn(Network):
         return self._classify(batch, nodes, len(rows), dropout)
 
     def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        return self._explain(corpus, np.zeros((len(corpus), self.classes), np.float32))
+        return self._explain(corpus, np.zeros((len(corpus), self.outputs), np.float32))
 
     def _explain(self, corpus: Corpus, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Gradient times input: a word node against one with the mean word vector. Logits are added to `start`."""
@@ -100,8 +101,8 @@ class TmHgnn(Network):
                 nodes = FusedWordNodes(words, batch, self.table, self.threads)
                 nodes.explaining, wanted = True, [nodes.input_sums.requires_grad_(), self.layers[0].bias]
                 outputs = self._classify(batch, nodes, len(rows), Dropout())
-                logits[rows, -self.outputs :] += outputs.detach().numpy()
-                slopes = torch.from_numpy(log_odds_slopes(logits[rows])[:, -self.outputs :])
+                logits[rows] += outputs.detach().numpy()
+                slopes = torch.from_numpy(log_odds_slopes(logits[rows]))
                 # The bias's gradient is asked for only so that the pass goes through the word nodes.
                 parts.append(nodes.parts(torch.autograd.grad((outputs * slopes).sum(), wanted)[0]))
         tokens = self.features.lookup(corpus, self.settings.skip_commonest)[corpus.tokens, None]

@@ -15,11 +15,13 @@ from torch import Tensor
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.sparse import count_matrix, inverse_frequencies, tfidf
 from clinray.risk.features.vocabulary import Features
-from clinray.risk.models.network import Dropout
-from clinray.risk.models.scorer import TrainingData, log_odds_slopes
+from clinray.risk.models.scorer import log_odds_slopes
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 from clinray.risk.models.tm_hgnn_plus.terms import Terms
 from clinray.risk.models.tm_hgnn_plus.wide import Views, Wide
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.data import TrainingData
+from clinray.risk.training.trainable import Dropout
 
 _LSA_STAYS, _LSA_SCALE = 2000, 3
 
@@ -32,10 +34,11 @@ class Inputs:
 
 class TmHgnnPlus(TmHgnn):
     feature_kind, feature_settings = "terms+lsa", ("min_count", "vector_size")
+    outcome: Classes
     held_out: tuple[Corpus, np.ndarray] | None = None  # during a fit, the training stays and their out-of-fold logits
 
-    def __init__(self, settings: Any, features: Features, classes: int) -> None:
-        super().__init__(settings, features, classes)
+    def __init__(self, settings: Any, features: Features, outcome: Classes) -> None:
+        super().__init__(settings, features, outcome)
         self.terms = Terms(features, settings.negation)
 
     @staticmethod
@@ -44,20 +47,21 @@ class TmHgnnPlus(TmHgnn):
         sample = train.take(np.random.default_rng(seed).permutation(len(train))[:_LSA_STAYS])
         return features.adding(vectors=_lsa_vectors(features, sample, settings.vector_size, seed))
 
-    def learn(self, data: TrainingData) -> tuple[np.ndarray, np.ndarray]:
+    def learn(self, data: TrainingData) -> np.ndarray:
         train, targets = data.train, data.train_targets
-        self.wide, logits = Wide.fit(self.terms, train, targets, self.classes, self.settings, data.seed)
+        self.wide, logits = Wide.fit(self.terms, train, targets, len(self.outcome), self.settings, data.seed)
         self.held_out = train, logits
         try:
-            with_graph, targets = super().learn(data)
+            with_graph = super().learn(data)
         finally:
             self.held_out = None
-        alone = self._padded(self._wide_logits(data.val))
-        gains = (log_softmax(with_graph, axis=1) - log_softmax(alone, axis=1))[np.arange(len(targets)), targets]
+        alone = self._wide_logits(data.val)
+        logs = [log_softmax(self.outcome.logits(outputs), axis=1) for outputs in (with_graph, alone)]
+        gains = (logs[0] - logs[1])[np.arange(len(alone)), data.val_targets]
         if gains.mean() > gains.std() / np.sqrt(len(gains)):
-            return with_graph, targets
+            return with_graph
         self._silence_graph()
-        return alone, targets
+        return alone
 
     @property
     def uses_graph(self) -> bool:
@@ -72,9 +76,6 @@ class TmHgnnPlus(TmHgnn):
 
     def _wide_logits(self, corpus: Corpus) -> np.ndarray:
         return np.vstack([self.wide.logits(views) for *_, views in Views.read(self.terms, corpus, self.settings)])
-
-    def _padded(self, logits: np.ndarray) -> np.ndarray:
-        return np.pad(logits, ((0, 0), (self.classes - self.outputs, 0)))
 
     def _silence_graph(self) -> None:
         for parameter in self.head.parameters():
@@ -93,11 +94,11 @@ class TmHgnnPlus(TmHgnn):
 
     def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         chunks = list(Views.read(self.terms, corpus, self.settings))
-        logits = self._padded(np.vstack([self.wide.logits(views) for *_, views in chunks]))
+        logits = np.vstack([self.wide.logits(views) for *_, views in chunks])
         parts = np.zeros(len(corpus.tokens), np.float32)
         if self.uses_graph:
             logits, parts = self._explain(corpus, logits)
-        slopes, of_terms = log_odds_slopes(logits)[:, -self.outputs :], []
+        slopes, of_terms = log_odds_slopes(logits), []
         for stays, terms, views in chunks:
             offsets = corpus.token_offsets[stays.start : stays.stop + 1]
             of_terms.append(self.wide.token_parts(views, slopes[stays], terms, offsets - offsets[0]))

@@ -1,9 +1,6 @@
-"""What is predicted, and from when. A task knows only the plain tables."""
+"""Acute kidney injury by hour 72, from creatinine."""
 
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +10,20 @@ from clinray.errors import InputError
 from clinray.records.files import values
 from clinray.records.schema import HOUR
 from clinray.records.vitals import CREATININE
+from clinray.risk.tasks.classes import Classes
+from clinray.risk.tasks.task import Task
 
 AKI_HORIZON_HOURS = 72
 _PER_MG_DL = {"mg/dl": 1, "mg/l": 10, "umol/l": 88.42, "micromol/l": 88.42, "um": 88.42, "mmol/l": 0.08842}
 
-# Stays (with prediction_time) and events in; each stay's label, and whether it was already known, out.
-Outcome = Callable[[pa.Table, pa.Table], tuple[pa.Array, np.ndarray]]
+
+class KidneyInjury(Task):
+    outcome, own_question, icu_benchmark = Classes, False, True
+    variables, horizon_hours = (CREATININE,), AKI_HORIZON_HOURS
+    title, event, cases = "Acute kidney injury", "acute kidney injury", "with kidney injury"
+
+    def labels(self, stays: pa.Table, events: pa.Table) -> tuple[pa.Array, np.ndarray]:
+        return kidney_injury(stays, events)
 
 
 def kidney_injury(stays: pa.Table, events: pa.Table) -> tuple[pa.Array, np.ndarray]:
@@ -58,33 +63,3 @@ def _in_mg_per_dl(events: pa.Table) -> pa.Array:
     if not 0.2 < (pc.approximate_median(level.filter(events["unit"].is_null().combine_chunks())).as_py() or 1) < 20:
         raise InputError("creatinine has no unit, and its values are not those of mg/dL; add a unit column to events")
     return level
-
-
-@dataclass(frozen=True)
-class Task:
-    window_hours: float
-    icu_benchmark: bool  # the benchmark's rules apply: adults, with one stay in the admission and no transfer
-    variables: tuple[str, ...] = ()  # the events that `outcome` needs
-    outcome: Outcome | None = None  # none: the `label` of the stays table
-    horizon_hours: float = np.inf
-
-
-TASKS = {
-    "mortality": Task(48, icu_benchmark=True),
-    "aki": Task(24, True, (CREATININE,), kidney_injury, AKI_HORIZON_HOURS),
-    "label": Task(48, icu_benchmark=False),
-}
-
-
-@dataclass(frozen=True)
-class Question:
-    """What a cohort was made for. It is stored with prepared data and in models."""
-
-    task: str
-    window_hours: float | Literal["all"]
-    protocol: str = "default"
-
-    def __post_init__(self) -> None:
-        horizon = TASKS[self.task].horizon_hours
-        if np.isfinite(horizon) and (self.window_hours == "all" or self.window_hours >= horizon):
-            raise InputError(f"{self.task} is predicted up to hour {horizon:g}; give a shorter --window-hours")

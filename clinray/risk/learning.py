@@ -1,19 +1,15 @@
 """Train any model by name: first its features, which folds and trials may share, then its weights."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
-from scipy.special import softmax
 
 from clinray.errors import InputError
-from clinray.risk.evaluation.areas import best_threshold
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.new_text import as_read
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.model import Model
-from clinray.risk.models.scorer import OnEpoch, TrainingData
 from clinray.risk.settings import MODELS
+from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.training.data import OnEpoch, TrainingData
 from clinray.settings import Settings
 
 
@@ -39,7 +35,7 @@ def train_model(
     features: Features,
     train: Corpus,
     val: Corpus,
-    classes: Sequence[Any],
+    outcome: Outcome,
     seed: int,
     *,
     device: str = "cpu",
@@ -48,17 +44,14 @@ def train_model(
 ) -> Model:
     """Fit on `train`, choosing the epoch, penalty and threshold on `val`.
 
-    With two classes, the last is the positive one. `resume` is a state that `on_epoch` serialised.
+    `resume` is a state that `on_epoch` serialised.
     """
-    train_targets, val_targets = train.targets(classes), val.targets(classes)
-    if len(np.unique(train_targets)) < 2:
-        raise InputError("the training stays have fewer than two classes; give more stays, or check the labels")
+    targets = outcome.targets(train.stays), outcome.targets(val.stays)
+    if len(np.unique(targets[0], axis=0)) < 2:
+        raise InputError("the training stays all have the same outcome; give more stays, or check the labels")
     if not len(val):
         raise InputError("there are no validation stays; give more stays, or mark some as val in the split column")
-    if min(train_targets.min(), val_targets.min()) < 0:
-        raise ValueError("every training and validation stay needs a label that is one of the classes")
     train, val = as_read(train, settings)[0], as_read(val, settings)[0]
-    scorer = MODELS[name].load()(settings, features, len(classes))
-    logits, targets = scorer.learn(TrainingData(train, val, train_targets, val_targets, seed, device, resume, on_epoch))
-    threshold = best_threshold(softmax(logits.astype(np.float64), axis=1)[:, -1], targets == len(classes) - 1)
-    return Model(name, list(classes), scorer, threshold)
+    scorer = MODELS[name].load()(settings, features, outcome)
+    outputs = scorer.learn(TrainingData(train, val, *targets, seed, device, resume, on_epoch))
+    return Model(name, scorer, outcome.threshold(outputs, targets[1]))
