@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from clinray.compiled import ensure_cache
+
+ensure_cache()
+
 __all__ = ["InputError", "audit", "load_model", "trace"]
 _HOMES = {"InputError": "errors", "audit": "api.tracing", "load_model": "api.prediction", "trace": "api.tracing"}
 

@@ -4,6 +4,7 @@ import argparse
 import gc
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -16,6 +17,8 @@ from clinray.options.job import JobOptions, read_yaml
 from clinray.settings import Settings
 
 _PLACEHOLDERS = {"data": "PATH", "out": "DIR"} | dict.fromkeys(["table", "column", "category"], "OURS=THEIRS")
+_PLACEHOLDERS |= dict.fromkeys(["drop", "allow"], "NAME")
+_FULL = ("No space left on device", "Disk quota exceeded", "disk is full", "OutOfDiskError")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -87,12 +90,22 @@ def run(arguments: Sequence[str]) -> None:
     import_module(f"clinray.pipelines.{JOBS[job].pipeline}").run(options)
 
 
+def _in_one_line(error: Exception) -> str | None:
+    """What went wrong, if the user can put it right. Every library has its own error for a full disk."""
+    if any(sign in "".join(traceback.format_exception(error)) for sign in _FULL):
+        return "the disk is full; make room for --out and in the temporary folder, and the same command resumes"
+    is_known = isinstance(error, InputError | OSError)  # The second may be a store that refuses the credentials.
+    return " ".join(str(error).split()) if is_known else None
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `ray job stop` cleans up as Ctrl-C does
     try:
         run(sys.argv[1:] if arguments is None else arguments)
-    except (InputError, OSError) as error:  # The second is a full disk, say, or a store that refuses the credentials.
-        print(f"clinray: {' '.join(str(error).split())}", file=sys.stderr)
+    except Exception as error:
+        if not (message := _in_one_line(error)):
+            raise
+        print(f"clinray: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("clinray: stopped; the same command resumes", file=sys.stderr)

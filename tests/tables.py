@@ -11,7 +11,7 @@ def hour(hours):
 
 
 def stay(name, **columns):
-    return {"stay_id": name, "patient_id": f"p-{name}", "start": START, "label": 0} | columns
+    return {"stay_id": name, "patient_id": f"p-{name}", "start": START, "end": hour(200), "label": 0} | columns
 
 
 def note(name, admission, hours=1, **columns):

@@ -10,16 +10,19 @@ import pyarrow.compute as pc
 
 from clinray.api.tables import read_notes, read_rows
 from clinray.errors import InputError
-from clinray.records.categories import listing
-from clinray.records.columns import look_up, with_column
+from clinray.records.categories import listing, safe_counts, tally_categories
+from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.files import values
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import Reader, refuse_repeats
-from clinray.records.schema import UNCATEGORISED
+from clinray.records.files.tables import Convert, Reader, refuse_repeats
+from clinray.records.placing import is_anothers
+from clinray.records.schema import UNCATEGORISED, oldest_first
 from clinray.risk.cohort.eligibility import with_windows
 from clinray.risk.cohort.window import Window
-from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.vocabulary import category_key
 from clinray.risk.model import DESCRIPTION, Model
+from clinray.risk.seen import was_seen
 from clinray.risk.settings import MODELS
 
 
@@ -35,48 +38,69 @@ def load_model(path: str | os.PathLike[str]) -> "Predictor":
 class Predictor:
     model: Model
 
-    def predict(self, notes: Any, stays: Any = None) -> pa.Table:
+    def predict(self, notes: Any, stays: Any = None, *, other_hospital: bool = False) -> pa.Table:
         """A row for each stay, with the columns of predictions.parquet.
 
         `notes` is the texts of one stay, or a `notes` table: Arrow, pandas or a list of dicts, of which only `text` is
         required. `stays`, a table of the same kinds, gives each stay's `start` or `prediction_time`; notes after the
         model's window are then left out, as in the job. Without it, each admission is a stay that began with its
-        first note, and all its notes are read. Discharge summaries are left out either way.
+        first note, and all its notes are read. Summaries and records of death are left out either way. Columns and
+        categories are mapped as they were in training. With `other_hospital`, no id is taken for a training patient's.
         """
         if MODELS[self.model.name].reads == "events":
             raise InputError(f"{self.model.name} reads chart and lab events, not notes; use clinray predict")
         corpus = self.corpus(notes, stays)
         if corpus.notes["category"].unique().to_pylist() != [UNCATEGORISED]:  # Bare texts have no category to map.
-            self.check_categories(corpus, "rename each as")
-        return self.model.predictions(corpus)
+            patients = pc.coalesce(corpus.stays["patient_id"], corpus.stays["stay_id"]).take(
+                owners_of(corpus.stay_offsets)
+            )
+            self.check_categories([tally_categories(corpus.notes["category"], patients)], "rename each as")
+        seen = was_seen(
+            self.model.about, corpus.stays.append_column("digest", [corpus.digests()]), by_id=not other_hospital
+        )
+        return self.model.predictions(corpus).append_column("seen_in_training", pa.array(seen))
 
     def corpus(self, notes: Any, stays: Any = None) -> Corpus:
         """What the model reads of `notes`."""
-        reader, question = Reader(), self.model.question
+        reader, question = Reader(earlier=self.model.about.get("mappings", {})), self.model.question
         notes = read_notes(notes, reader)
-        if stays is None:
+        if windowless := stays is None:
             firsts = [("time", "min"), ("patient_id", "min")]
             stays = notes.group_by("admission_id", use_threads=False).aggregate(firsts)
             stays = stays.rename_columns(
                 {"admission_id": "stay_id", "time_min": "start", "patient_id_min": "patient_id"}
             )
-            question = replace(question, task="label", window_hours="all")
-        columns = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
-        stays = read_rows(stays, "stays", "stay_id", columns | dict.fromkeys(["start", "prediction_time"], reader.time))
+        columns: dict[str, Convert] = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
+        columns |= dict.fromkeys(["start", "prediction_time"], reader.time) | {"end": reader.ending_time}
+        stays = read_rows(stays, "stays", "stay_id", columns, None if windowless else reader)
         refuse_repeats(stays["stay_id"], "stay_id", "stays")
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
-        stays = with_windows(stays, question)
-        window = Window(question, stays.drop_columns("patient_id"))
-        notes = notes.sort_by([("admission_id", "ascending"), ("time", "ascending")])
-        visible = window.assign(notes, Counter(), timed=notes["time"].null_count < len(notes))
+        if count := is_anothers(notes, stays).sum():
+            raise InputError(
+                f"{count:,} notes name another patient than their admission's; give each its own admission_id"
+            )
+        if windowless:
+            documents = question.definition.own_question if question.documents is None else question.documents
+            question = replace(question, task="label", window_hours="all", documents=documents)
+        elif (self.model.about["own_times"] or has_any(stays, "prediction_time")) and stays[
+            "prediction_time"
+        ].null_count:
+            raise InputError(
+                f"{stays['prediction_time'].null_count:,} stays have no prediction_time; give each its own"
+            )
+        stays = with_windows(stays, question := question.settled(stays))
+        visible = Window.of(question, stays).assign(oldest_first(notes), Counter(), timed=has_any(notes, "time"))
         if unread := len(stays) - len(ids := visible["stay_id"].unique()):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
         return Corpus.from_notes(look_up(ids, stays, "stay_id"), visible, MODELS[self.model.name].reads == "text")
 
-    def check_categories(self, corpus: Corpus, remedy: str) -> None:
-        unknown = self.model.unknown_categories(corpus)
-        if sum(unknown.values()) > len(corpus.notes) / 2:
+    def check_categories(self, tallies: list[pa.Table], remedy: str) -> None:
+        """Refuse notes, as `tally_categories` counts them, most of which are of kinds that the model does not know."""
+        known, tally = set(map(category_key, self.model.categories)), pa.concat_tables(tallies)
+        unknown = tally.filter([category_key(name) not in known for name in tally["category"].to_pylist()])
+        if sum(unknown["notes"].to_pylist()) > sum(tally["notes"].to_pylist()) / 2:
+            ours = self.model.about.get("common_categories") or self.model.categories[:3]
             raise InputError(
-                f"most notes are of categories that the model does not know ({listing(unknown)}); "
-                f"{remedy} one of {', '.join(self.model.categories[:12])}"
+                f"most notes are of categories that the model does not know ({listing(safe_counts([unknown]))}); "
+                f"{remedy} one of {', '.join(ours)}"
             )

@@ -1,5 +1,6 @@
 """Tables as a caller in Python has them: Arrow, pandas, or lists of dicts."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,9 @@ from clinray.records.files import values
 from clinray.records.files.options import column_key
 from clinray.records.files.tables import Columns, Convert, Reader
 from clinray.records.files.times import BadValue
+from clinray.records.id_columns import holds_ids, named_like_an_owner
+from clinray.records.limits import check_admissions, check_notes
+from clinray.records.midnights import midnight_balance, unstamped, with_dates_restored
 from clinray.records.schema import UNCATEGORISED
 
 
@@ -23,20 +27,44 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
     if isinstance(notes, list | tuple) or getattr(notes, "ndim", 0) == 1:
         notes = [note if isinstance(note, Mapping) else {"text": note} for note in notes]
     columns: dict[str, Convert] = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
-    columns |= {"category": values.strings, "time": reader.readable_time, "text": values.texts}
-    table = read_rows(notes, "notes", "text", columns)
+    columns |= {"category": values.strings, "time": reader.stamp, "text": values.texts}
+    given = _columns(notes, "notes", reader)
+    table = unstamped(_read(given, "notes", "text", columns))
     owner = next((name for name in ("admission_id", "stay_id", "patient_id") if has_any(table, name)), None)
     if owner and table[owner].null_count:
         raise InputError(f"{table[owner].null_count} of the notes have no {owner}; give it for all, or leave them out")
+    if not owner:
+        mapped = [theirs for _, theirs in reader.options.columns]
+        _refuse_unread_ids({name: cells for name, cells in given.items() if name not in (*columns, *mapped)})
     numbers = pa.array(np.arange(len(table))).cast(pa.string())
     defaults = {"note_id": numbers, "admission_id": table[owner] if owner else "stay", "category": UNCATEGORISED}
     for name, default in defaults.items():
         table = with_column(table, name, pc.coalesce(table[name], default))
-    return reader.clock.with_dates_restored(table.drop_columns("stay_id"))
+    table = with_column(table, "category", reader.our_categories(table["category"].combine_chunks()))
+    check_admissions(check_notes(table, "the notes", np.arange(len(table)) + 1))
+    return with_dates_restored(table.drop_columns("stay_id"), +Counter(midnight_balance(table)))
 
 
-def read_rows(rows: Any, name: str, required: str, columns: Columns) -> pa.Table:
+def _refuse_unread_ids(unread: dict[str, Any]) -> None:
+    """Notes that name no admission are taken for one patient's, which a column of unknown ids may belie."""
+    for name in dict.fromkeys([*named_like_an_owner(list(unread)), *unread]):
+        cells = pa.array(
+            [None if cell is None or cell != cell else str(cell).removesuffix(".0") for cell in unread[name]]
+        )
+        if holds_ids(cells) or (named_like_an_owner([name]) and pc.count_distinct(cells).as_py() > 1):
+            raise InputError(
+                f"the notes have no admission_id, and {name} may tell several admissions apart; rename it to "
+                "admission_id, or if they are all of one, give them the same admission_id"
+            )
+
+
+def read_rows(rows: Any, name: str, required: str, columns: Columns, reader: Reader | None = None) -> pa.Table:
     """Exactly `columns`, read as those of a file are. Those that `rows` lacks are null."""
+    return _read(_columns(rows, name, reader or Reader()), name, required, columns)
+
+
+def _columns(rows: Any, name: str, reader: Reader) -> dict[str, Any]:
+    """By our names."""
     if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
         rows = {key: [row.get(key) for row in rows] for key in {key: None for row in rows for key in row}}
     elif isinstance(rows, pa.Table):
@@ -44,6 +72,13 @@ def read_rows(rows: Any, name: str, required: str, columns: Columns) -> pa.Table
     if not hasattr(rows, "items"):
         raise InputError(f"{name} should be an Arrow or pandas table, or a list of dicts")
     given = {column_key(str(key)): cells for key, cells in rows.items()}
+    for ours, theirs in reader.options.columns:
+        if theirs in given:
+            given[ours] = given[theirs]
+    return given
+
+
+def _read(given: dict[str, Any], name: str, required: str, columns: Columns) -> pa.Table:
     if given and required not in given:
         raise InputError(f"{name} has no column {required}; rename yours")
     if not len(given.get(required, ())):

@@ -1,7 +1,7 @@
 """The options that all jobs take."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import yaml
 from pydantic import AfterValidator, Field
@@ -42,9 +42,18 @@ class SynthesizeOptions(Settings):
     seed: Seed = Field(0, description="another seed gives other patients")
 
 
+class _AsTyped(yaml.SafeLoader):
+    """Values stay text, as on the command line. YAML itself would read the id 00123 as 83, and `no` as false."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
 def read_yaml(file: str | Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(Path(file).expanduser().read_bytes())
+        values = yaml.load(Path(file).expanduser().read_bytes(), _AsTyped)
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError) as error:

@@ -57,8 +57,8 @@ class ProvenanceOptions(TracingOptions):
 
     @field_validator("admissions", mode="before")
     @classmethod
-    def _may_be_a_list_or_number(cls, ids: Any) -> Any:
-        return ",".join(map(str, ids)) if isinstance(ids, list) else str(ids) if isinstance(ids, int) else ids
+    def _may_be_a_list(cls, ids: Any) -> Any:
+        return ",".join(map(str, ids)) if isinstance(ids, list) else ids
 
     @model_validator(mode="after")
     def _has_valid_settings(self) -> Self:

@@ -12,6 +12,7 @@ from clinray.risk.tasks.registry import TASKS
 from clinray.settings import Settings
 
 TaskName: Any = Literal[tuple(TASKS)]
+Name = Annotated[str, Field(pattern=r"\S")]
 _WINDOWS = ", ".join(f"{entry.window_hours:g} for {name}" for name, entry in TASKS.items())
 
 
@@ -23,6 +24,9 @@ def check_model(name: str) -> str:
 
 class LabelledOptions(JobOptions):
     labels: Input | None = Field(None, description="a table of your own labels and prediction times")
+    stays_outlast_window: bool = Field(
+        False, description="no stay ended before its prediction time; needed where stays have no end or death_time"
+    )
 
 
 class PrepareOptions(LabelledOptions):
@@ -39,6 +43,11 @@ class PrepareOptions(LabelledOptions):
         None, description="paper: TM-HGNN's six categories, 30 notes a stay and random validation patients"
     )
 
+    outcome_after_stay: bool = Field(
+        False, description="your label is about the time after the stay, so stays that have ended are kept"
+    )
+    drop: list[Name] = Field([], description="leave out the notes of this category, or with these words; repeatable")
+
     @field_validator("window_hours", mode="wrap")
     @classmethod
     def _is_a_window(cls, hours: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -49,6 +58,7 @@ class PrepareOptions(LabelledOptions):
 
 
 class FittingOptions(PrepareOptions):
+    allow: list[Name] = Field([], description="a category or words that may all but give the outcome away; repeatable")
     settings: dict[str, Any] = Field({}, description="NAME=VALUE: change a setting of the model; repeatable")
     device: Literal["auto", "cpu", "gpu"] = Field("auto", description="auto uses GPUs if the cluster has any")
     tuned_on: str | None = None  # written by tune: the patients who chose the settings
@@ -120,7 +130,11 @@ class CompareOptions(ScoringOptions):
                 raise InputError(f"none of the models to compare has the setting {key}; check --set and --models")
             for model in owners:
                 chosen[str(model)][name] = value
-        return {name: MODELS[name].settings.parse(values) for name, values in chosen.items()}
+        lineup = {name: MODELS[name].settings.parse(values) for name, values in chosen.items()}
+        first_names: dict[tuple[str, str], str] = {}  # A model with two names is trained under the first.
+        for name, settings in lineup.items():
+            first_names.setdefault((MODELS[name].scorer, settings.model_dump_json()), name)
+        return {name: lineup[name] for name in first_names.values()}
 
     def config(self) -> dict[str, Any]:
         lineup = {name: settings.model_dump(mode="json") for name, settings in self.lineup().items()}
@@ -132,3 +146,6 @@ class PredictOptions(LabelledOptions):
     """Score new stays with a trained model; where outcomes are known, validate it."""
 
     model: Input = Field(description="the model/ folder that train wrote")
+    other_hospital: bool = Field(
+        False, description="the data is another hospital's, so an id that the model has seen is not the same patient"
+    )

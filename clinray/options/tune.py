@@ -25,7 +25,10 @@ class TuneOptions(TracingOptions, FittingOptions):
 
     @cached_property
     def defaults(self) -> Settings:
-        return self.search_space.settings.parse(self.settings)
+        """Those of the first trial. A setting that the space fixes has that value in every trial."""
+        choices = {name: values for name, values in self.search_space.search.items() if isinstance(values, list)}
+        fixed = {name: values[0] for name, values in choices.items() if len(values) == 1}
+        return self.search_space.settings.parse(self.settings | fixed)
 
     @model_validator(mode="after")
     def _fits_the_space(self) -> Self:

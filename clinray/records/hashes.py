@@ -1,6 +1,7 @@
 """A compact record of which patients or stays took part in something, as hashes that fit in YAML or JSON."""
 
 import base64
+import hashlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,6 +12,12 @@ from clinray.errors import InputError
 
 def hashes_of(ids: Iterable[str]) -> np.ndarray:
     return np.array([xxhash.xxh3_64_intdigest(id_.encode()) for id_ in ids], np.uint64)
+
+
+def salted_hashes(ids: Iterable[str], salt: str) -> np.ndarray:
+    """These tell whether an id is among them, but cannot be matched with the hashes of another salt."""
+    digests = (hashlib.blake2b(id_.encode(), digest_size=8, key=salt.encode()).digest() for id_ in ids)
+    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def pack(hashes: np.ndarray) -> str:

@@ -11,6 +11,7 @@ from clinray.records.columns import has_any, look_up
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import refuse_repeats
+from clinray.records.schema import ONE_LABEL_EACH, STAYS
 from clinray.records.sources.listfiles import find_list_files, read_list_files
 from clinray.records.sources.source import Source
 
@@ -23,8 +24,8 @@ _KEYS = {
 _LABELS = ["label", "boolean_value", "categorical_value", "integer_value"]
 
 
-def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int]:
-    """A stay for each row of labels, and the number of rows that name nothing in the source."""
+def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int, list[str]]:
+    """A stay for each row of labels, the number of rows that name nothing in the source, and the labels' columns."""
     if list_files := find_list_files(where):
         source.files += list_files.values()
         known = source.stays()
@@ -39,25 +40,37 @@ def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int]:
     if not len(stays):
         raise InputError(f"no {key} of {where.name} is in the data; check that both write their ids alike")
     columns = dict(zip(stays.column_names, stays.columns, strict=True))
-    for name in ("label", "prediction_time", "split"):
-        if name == "label" or has_any(labels, name):
+    for name in labels.column_names:
+        if name != key and (name != "split" or has_any(labels, name)):
             columns[name] = labels[name]
     if len(stays["stay_id"].unique()) < len(stays):
         when = pc.strftime(columns["prediction_time"].cast(pa.timestamp("s"), safe=False)).fill_null("")
         columns["stay_id"] = pc.binary_join_element_wise(stays["stay_id"], when, "@")
-        refuse_repeats(columns["stay_id"], f"{key} and prediction_time", where.name)
-    return pa.table(columns), len(found) - len(stays)
+        refuse_repeats(columns["stay_id"], f"{key} and prediction_time", where.name, ONE_LABEL_EACH)
+    return pa.table(columns), len(found) - len(stays), labels.column_names
 
 
 def _read(source: Source, where: Location) -> tuple[str, pa.Table]:
     columns = {name: values.ids for names in _KEYS.values() for name in names} | dict.fromkeys(_LABELS, values.strings)
-    table = source.reader.open(where, {}, columns | {"prediction_time": source.reader.time, "split": values.splits})
+    table = source.reader.open(
+        where, {}, columns | {"prediction_time": source.reader.time, "split": values.splits}, rest=True, is_users=True
+    )
     keys = [(key, name) for key, names in _KEYS.items() for name in names if table.has(name)]
     if not keys:
         raise InputError(f"{where.name} needs one of the columns {', '.join(_KEYS)}; map yours with --column")
     (key, name), rows = keys[0], table.read()
     label = values.labels(pc.coalesce(*(rows[column] for column in _LABELS)).combine_chunks())
-    return key, pa.table({key: rows[name], "label": label, **{c: rows[c] for c in ("prediction_time", "split")}})
+    labels = {key: rows[name], "label": label, "split": rows["split"]}
+    if any("prediction_time" in part.positions for part in table.parts):
+        if not has_any(rows, "prediction_time"):
+            raise InputError(f"prediction_time is empty throughout {where.name}; fill it in, or remove the column")
+        labels["prediction_time"] = rows["prediction_time"]
+    for other in (other for other in rows.column_names if other not in {*columns, *labels, "prediction_time"}):
+        if other in STAYS.names:
+            source.reader.left_out[f"Column {other} of {where.name}, which only the data can give"] = 1
+        elif has_any(rows, other):
+            labels[other] = values.subgroups(rows[other].combine_chunks())
+    return key, pa.table(labels)
 
 
 def _admissions_at(labels: pa.Table, admissions: pa.Table, where: Location) -> pa.Array:
@@ -66,8 +79,10 @@ def _admissions_at(labels: pa.Table, admissions: pa.Table, where: Location) -> p
     for row in admissions.select(["patient_id", "start", "stay_id"]).to_pylist():
         began[row["patient_id"]].append((row["start"] or datetime.min, row["stay_id"]))
     ids = []
-    for patient, time in zip(labels["patient_id"].to_pylist(), labels["prediction_time"].to_pylist(), strict=True):
-        if time is None and len(began[patient]) > 1:
+    timed = has_any(labels, "prediction_time")
+    times = labels["prediction_time"].to_pylist() if timed else [None] * len(labels)
+    for patient, time in zip(labels["patient_id"].to_pylist(), times, strict=True):
+        if not timed and len(began[patient]) > 1:
             raise InputError(f"{where.name} labels a patient who has several admissions; add their admission_id")
         ids.append(max((a for a in began[patient] if time is None or a[0] <= time), default=(None, None))[1])
     return pa.array(ids, pa.string())

@@ -1,4 +1,6 @@
-"""The largest note and admission that clinray takes. Past them, the data is surely not what it claims to be."""
+"""What no note or admission is: too large, or encoded. Such data is surely not what it claims to be."""
+
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +12,32 @@ NOTE_CHARACTERS = 1_000_000
 ADMISSION_NOTES = 20_000  # MIMIC-III's largest has 1,233
 ADMISSION_CHARACTERS = 100_000_000
 
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}")
+_MAY_BE_ENCODED = rf"\{{\\rtf|{_BASE64.pattern}"
+_MUCH_BASE64 = 200  # characters; a signature or a link has fewer
+
 
 def check_notes(notes: pa.Table, file: str, records: np.ndarray) -> pa.Table:
-    """Refuse an outsize note, naming its number among `records`. Returns what `check_admissions` needs."""
+    """Refuse an outsize or encoded note, naming its number among `records`. Returns what `check_admissions` needs."""
     lengths = pc.utf8_length(notes["text"])
     if len(outsize := np.flatnonzero(lengths.to_numpy() > NOTE_CHARACTERS)):
         raise InputError(
             f"record {records[outsize[0]]} of {file} has over {NOTE_CHARACTERS:,} characters, the most for a note; "
             "split it, or look for a quote that is never closed"
         )
+    for row in np.flatnonzero(pc.match_substring_regex(notes["text"], _MAY_BE_ENCODED).fill_null(False)).tolist():
+        if kind := _encoding(notes["text"][row].as_py()):
+            raise InputError(
+                f"record {records[row]} of {file} holds {kind}, whose codes would be read as words; export plain text"
+            )
     return pa.table({"admission_id": notes["admission_id"], "length": lengths})
+
+
+def _encoding(text: str) -> str | None:
+    if "{\\rtf" in text:
+        return "RTF"
+    runs = (run for run in _BASE64.findall(text) if all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", r"\d")))
+    return "base64" if sum(map(len, runs)) >= min(_MUCH_BASE64, len(text) / 2) else None
 
 
 def check_admissions(lengths: pa.Table, count_notes: bool = True) -> None:

@@ -9,8 +9,13 @@ from clinray.records.schema import NOTES
 _DIGITS = 9
 
 
-def join_lines(rows: pa.Table, between: str = "\n") -> pa.Table:
-    """One note from all the rows that have its id, in their order. It can be read when the last of them can."""
+def join_lines(rows: pa.Table) -> pa.Table:
+    """One note from all the rows that have its id, which have no order of their own."""
+    return _joined(rows.sort_by("text"), "\n")
+
+
+def _joined(rows: pa.Table, between: str) -> pa.Table:
+    """In the order of the rows. A note can be read when the last of them can."""
     merged = {"patient_id": "first", "category": "first", "time": "max", "text": "list"}
     notes = rows.group_by(["note_id", "admission_id"], use_threads=False).aggregate(list(merged.items()))
     notes = notes.rename_columns({f"{name}_{how}": name for name, how in merged.items()})
@@ -27,4 +32,4 @@ def numbered(rows: pa.Table) -> pa.Table:
 def join_numbered(rows: pa.Table) -> pa.Table:
     """The inverse of `numbered`. A database cuts long text anywhere, so nothing is put between the pieces."""
     rows = rows.sort_by("note_id")
-    return join_lines(with_column(rows, "note_id", pc.utf8_slice_codeunits(rows["note_id"], 0, -_DIGITS)), "")
+    return _joined(with_column(rows, "note_id", pc.utf8_slice_codeunits(rows["note_id"], 0, -_DIGITS)), "")

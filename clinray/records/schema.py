@@ -1,5 +1,8 @@
 """The plain tables, into which every source is read. Ids are strings; offsets count characters, end-exclusive."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -51,18 +54,61 @@ MATCHES = pa.schema(
     }
 )
 
+# Notes as they are gathered, before it is known which midnights stand for dates.
+STAMPED_NOTES = NOTES.append(pa.field("midnight", pa.bool_()))
+
 SUMMARY = "Discharge summary"
-DISCHARGE = r"(discharge|disch|(^|[\W_])d/?c)"  # as a category may spell it
 UNCATEGORISED = "Note"
+# A source's reason why a row is no part of a study. No user's column can have this name, since it holds a space.
+LEFT_OUT = "left out"
+
+DISCHARGE = r"(?:^| )(?:discharge|disch|d ?c)"  # as a category may spell it, in `category_words`
+DEATH = r"(?:^| )(?:death|deceased|expir(?:ation|ed|y))"
+_SUMMARY = "|".join(
+    [
+        rf"(?:{DISCHARGE}|{DEATH})(?: \w+){{0,2}} ?(?:sum(?:m\w*)?|smry)\b",
+        rf"^(?:physician |provider |medical |inpatient |hospital )?{DISCHARGE.removeprefix('(?:^| )')}"
+        r"(?: ?(?:note|letter|report|doc|instruction|narrative)|$)",
+        r"hospital ?course|epicrisis|\b(?:18842 5|lp173221 5|11490 0|34105 7|373942005)\b",  # LOINC and SNOMED CT
+    ]
+)
+ONE_LABEL_EACH = "keep one label for each, since several at once would need --task multilabel, which clinray lacks"
+CONTRADICTED = "Records of death contradict each other"
+NOT_INPATIENT = "Not an inpatient visit"
+NOT_THE_ONLY_STAY = "Not the only stay of its admission"
+
+
+def reasons(rows: int, why: Mapping[str, Any]) -> pa.Array:
+    """A `LEFT_OUT` column: the first reason whose mask is true in each row."""
+    column = pa.nulls(rows, pa.string())
+    for reason, mask in reversed(list(why.items())):
+        column = pc.if_else(pc.fill_null(mask, False), reason, column)
+    return column
+
+
+def category_words(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """In lower case, with one space for whatever stands between them."""
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(categories), r"[^\pL\pN]+", " "))
 
 
 def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Which categories say `Discharge summary`, in any case or spacing, in full or in short.
+    """Which categories name the summary of a whole stay: in full, in short or by its code.
 
-    >>> is_summary(pa.array(["DISCHARGE_SUMMARY addendum", "D/C Summ", "CDC summary", None])).to_pylist()
-    [True, True, False, False]
+    >>> names = ["DISCHARGE_SUMMARY addendum", "D/C Summ", "Death Summary", "CDC summary", None]
+    >>> is_summary(pa.array(names)).to_pylist()
+    [True, True, True, False, False]
     """
-    return pc.match_substring_regex(categories, rf"(?i){DISCHARGE}[\W_]*summ").fill_null(False)
+    distinct = categories.unique().cast(pa.string())
+    named = distinct.filter(pc.match_substring_regex(category_words(distinct), _SUMMARY))
+    return pc.is_in(categories.cast(pa.string()), named)
+
+
+def oldest_first(notes: pa.Table, in_order: bool = False) -> pa.Table:
+    """By admission and time, unknown last. Ties go by id, with 9 before 10, unless they are `in_order` already."""
+    keys = {name: notes[name] for name in ("admission_id", "time")}
+    if not in_order:
+        keys |= {"digits": pc.binary_length(notes["note_id"]), "note_id": notes["note_id"]}
+    return notes.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]))
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

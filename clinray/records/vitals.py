@@ -39,13 +39,19 @@ _TO_METRIC = {"1394": 2.54, "226707": 2.54, "3581": 0.453592, "226531": 0.453592
 _REFILL = {"brisk": 0.0, "normal <3 secs": 0.0, "delayed": 1.0, "abnormal >3 secs": 1.0}
 
 
+def _named(variables: Collection[str]) -> dict[str, str]:
+    return {str(item): name for name in variables for item in _ITEMS.get(name, [])}
+
+
+def is_measured(items: pa.ChunkedArray, variables: Collection[str]) -> pa.ChunkedArray:
+    return pc.is_in(items, pa.array(list(_named(variables)), pa.string()))
+
+
 def measurements(results: pa.Table, variables: Collection[str]) -> pa.Table:
-    """The rows of a lab or chart table that hold `variables`, as events in °C, cm, kg, per cent saturation and
+    """Rows of a lab or chart table, all of `variables`, as events in °C, cm, kg, per cent saturation and
     fraction of oxygen."""
-    named = {str(item): name for name in variables for item in _ITEMS.get(name, [])}
-    results = results.filter(pc.is_in(results["itemid"], pa.array(list(named), pa.string())))
     items, written = results["itemid"].combine_chunks(), results["value"].combine_chunks()
-    variable = values.map_distinct(items, named.get, pa.string())
+    variable = values.map_distinct(items, _named(variables).get, pa.string())
     refill = values.map_distinct(written, lambda text: _REFILL.get(text.lower()), pa.float64())
     value = np.asarray(pc.coalesce(refill, results["valuenum"])) * np.asarray(
         values.map_distinct(items, lambda item: _TO_METRIC.get(item, 1.0), pa.float64())

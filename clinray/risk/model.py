@@ -11,7 +11,6 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from clinray.errors import InputError
-from clinray.records.columns import counts_of
 from clinray.records.files.storage import Location
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.new_text import as_read
@@ -49,7 +48,7 @@ class Model:
 
     @property
     def question(self) -> Question:
-        return Question(*(self.about[name] for name in ("task", "window_hours", "protocol")))
+        return Question.restore(self.about)
 
     @property
     def categories(self) -> list[str]:
@@ -92,11 +91,6 @@ class Model:
         """The share of these notes' tokens that are not in the vocabulary."""
         unknown = self.scorer.features.lookup(corpus) < 0
         return float(corpus.word_counts()[unknown].sum() / max(len(corpus.tokens), 1))
-
-    def unknown_categories(self, corpus: Corpus) -> dict[str, int]:
-        """The number of notes in each category that training did not see, ignoring case and spacing."""
-        unknown = self.scorer.features.note_categories(corpus) == len(self.categories)
-        return dict(counts_of(corpus.notes["category"].filter(unknown)).most_common())
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading, for the cohort flow."""

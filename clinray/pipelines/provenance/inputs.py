@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +53,9 @@ def only_admissions(ids: pa.Array | None, encoder: str) -> "Screen | None":
     """A screen that gathers just these admissions. There is none for word2vec, which learns from the whole corpus."""
 
     def screen(notes: pa.Table, dropped: Counter[str]) -> np.ndarray:
-        return np.asarray(pc.is_in(notes["admission_id"], ids))
+        wanted = np.asarray(pc.is_in(notes["admission_id"], ids))
+        dropped["Of an admission that was not asked for"] += int((~wanted).sum())
+        return wanted
 
     return None if ids is None or encoder == WORD2VEC else screen
 
@@ -83,18 +85,25 @@ def sample_notes(shards: "Shards", size: int) -> Iterator[pa.Table]:
             return
 
 
-def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.Array | None) -> list[Location]:
-    """Store the lab results and medications by shard, and return the files, for `read_slices`."""
+class StoredEvents(NamedTuple):
+    files: list[Location]  # for `read_slices`
+    left_out: Counter[str]
+
+
+def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.Array | None) -> StoredEvents:
+    """Store the lab results and medications by shard."""
     from clinray.pipelines.runtime.shards import write_by_shard
     from clinray.pipelines.runtime.steps import Step
 
     if not source.event_files():
-        return []
+        return StoredEvents([], Counter())
+    source.files += source.event_files()
 
     def store(number: int, step: Step) -> None:
-        pending, files = [], 0
+        pending, files, before = [], 0, Counter(source.reader.left_out)
         for block in chain(source.events(), [None]):
             if block is not None:
+                source.reader.left_out["Events of no admission"] += block["admission_id"].null_count
                 wanted = (
                     pc.field("admission_id").is_valid()
                     if admissions is None
@@ -106,8 +115,10 @@ def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.A
             ):
                 write_by_shard(pa.concat_tables(pending), count, step.folder / f"{files}.arrow")
                 pending, files = [], files + 1
-        step.finish({}, files)
+        step.finish({}, {"files": files, "left_out": source.reader.left_out - before})
 
     runner.say("Reading lab results and medications")
     (step,) = runner.map("events", 1, store)
-    return [step.folder / f"{number}.arrow" for number in range(step.facts)]
+    return StoredEvents(
+        [step.folder / f"{n}.arrow" for n in range(step.facts["files"])], Counter(step.facts["left_out"])
+    )

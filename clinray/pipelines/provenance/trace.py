@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ from clinray.provenance.evaluation.similarity import bert_scores
 from clinray.records.categories import listing
 from clinray.records.files.storage import Location
 from clinray.records.hashes import unpack
-from clinray.records.schema import EVENTS, SUMMARY
+from clinray.records.schema import EVENTS
 from clinray.records.sources.source import Source
 from clinray.report.provenance.closing import closing_lines
 from clinray.report.provenance.pages import Pages
@@ -89,16 +90,19 @@ def run(options: ProvenanceOptions) -> None:
         )
 
         def trace(number: int, step: "Step") -> None:
-            step.finish(
-                trace_shard(shards.read(number), read_slices(events, number, EVENTS), selection, tracer, evaluator)
-            )
+            notes, listed = shards.charts(number, dropped := Counter[str]()), read_slices(events.files, number, EVENTS)
+            step.finish(trace_shard(notes, listed, selection, tracer, evaluator), dropped)
 
         job.say(f"Tracing with {options.method}")
         steps = runner.map("tracing", shards.count, trace, gpus=gpus)
         job.say("Writing the report")
-        metrics = _publish(job, options, selection, added_headings, shards, steps)
+        notes = sum((Counter(step.facts) for step in steps), shards.dropped)
+        left_out = {"notes": dict(notes.most_common()), "other": dict(job.source.left_out() + events.left_out)}
+        metrics = _publish(job, options, selection, added_headings, shards, steps, left_out)
         # Categories and groups are the user's own words, so they stay out of MLflow.
-        tracker.metrics({name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups")})
+        tracker.metrics(
+            {name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups", "left_out")}
+        )
         top_match = bool(options.gold) or options.method == "dsprov"
         job.finish(closing_lines(metrics, audited=tracer.flags, top_match=top_match), tracker)
 
@@ -122,7 +126,7 @@ def _select(source: Source, options: ProvenanceOptions) -> Selection:
 def _check_summaries(job: Job, selection: Selection, shards: "Shards") -> None:
     """Under another name, the chart's own summary would not be traced, or would vouch for a draft that repeats it."""
     remedy = 'name their category, as in --category "Discharge summary=DS"'
-    if shards.categories[SUMMARY] or not shards.categories:
+    if shards.has_summaries or not shards.categories:
         return
     if selection.drafts is None and selection.admissions is None:
         raise InputError(f"no note is a discharge summary (there are {listing(shards.categories)}); {remedy}")
@@ -137,6 +141,7 @@ def _publish(
     added_headings: str,
     shards: "Shards",
     steps: Sequence["Step"],
+    left_out: dict[str, dict[str, int]],
 ) -> dict[str, Any]:
     from clinray.pipelines.runtime.shards import shard_of
 
@@ -150,6 +155,7 @@ def _publish(
         "synthetic": job.source.synthetic,
         **metrics,
         "skipped_admissions": len(skipped),
+        "left_out": left_out,
     }
     metrics |= _left_out(options, selection, summaries, skipped, metrics)
     for name in _PUBLISHED:
@@ -164,7 +170,7 @@ def _publish(
     pages = Pages(summaries, bool(options.admissions))
     for number in sorted({shard_of(admission, shards.count) for admission in pages.wanted}):
         tables = {name: steps[number].table(name) for name in ("matches", "flags", "copies", "event_notes")}
-        pages.add(selection.of(shards.read(number)), tables, headings(added_headings))
+        pages.add(selection.of(shards.charts(number)), tables, headings(added_headings))
     about: dict[str, Any] = {
         "source": job.source.name,
         "encoder": options.encoder_for(options.method),

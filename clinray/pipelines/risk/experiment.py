@@ -29,7 +29,8 @@ class Experiment:
     folds: list[np.ndarray]  # each stay's side in each fold; or in the one fold, which is the cohort's own split
 
     def opening_lines(self) -> list[str]:
-        return [self.study.headline(), self.study.split if len(self.folds) > 1 else self.study.split_line(), ""]
+        split = self.study.split if len(self.folds) > 1 else self.study.split_line()
+        return [*self.study.left_out_lines(), self.study.headline(), split, ""]
 
 
 def begin_experiment(launch: Launch, options: FittingOptions, models: Collection[str]) -> Experiment:
@@ -39,6 +40,7 @@ def begin_experiment(launch: Launch, options: FittingOptions, models: Collection
     job = launch.begin()
     tracker = launch.track(job)
     from clinray.pipelines.risk.tokenising import tokenise
+    from clinray.risk.cohort.giveaways import refuse_giveaways
 
     tokenised = tokenise(job.runner, job.source, study, reads, options.seed)
     study, stays = tokenised.study, tokenised.study.stays
@@ -55,4 +57,8 @@ def begin_experiment(launch: Launch, options: FittingOptions, models: Collection
             f"{seen:,} test patients helped to choose these settings, so the score would be too high; "
             "keep the seed and split of best.yaml, without --folds"
         )
-    return Experiment(job, tracker, study, tokenised.corpus(), folds)
+    corpus = tokenised.corpus()
+    if not (study.question.documents and len(corpus.notes) == len(corpus)):
+        train = corpus.take(np.any([split != splits.TEST for split in folds], axis=0))
+        refuse_giveaways(train, *study.outcome.groups(train.stays), options.allow)
+    return Experiment(job, tracker, study, corpus, folds)

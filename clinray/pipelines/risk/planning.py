@@ -13,13 +13,16 @@ from clinray.options.risk import LabelledOptions, PrepareOptions
 from clinray.pipelines.risk.study import Study
 from clinray.records.columns import has_any, with_column
 from clinray.records.files.storage import Location
+from clinray.records.files.values import OTHER_SPLIT
 from clinray.records.labels import labelled_stays
 from clinray.records.schema import EVENTS
 from clinray.records.sources.listfiles import find_list_files
 from clinray.records.sources.source import Source
 from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk.cohort import splits
-from clinray.risk.cohort.eligibility import Flow, eligible_stays, is_binary
+from clinray.risk.cohort.eligibility import Flow, eligible_stays
+from clinray.risk.cohort.timing import check_times
+from clinray.risk.tasks.classes import may_be_deaths
 from clinray.risk.tasks.question import Question
 from clinray.risk.tasks.registry import TASKS
 
@@ -31,16 +34,20 @@ def plan_study(
     to predict; otherwise the options decide it."""
     labels = Location.of(options.labels) if options.labels else source.label_files()
     prepared = source.prepared
-    flow = Flow(list(prepared["flow"]), Counter(prepared["notes"])) if prepared else Flow()
+    flow = (
+        Flow(list(prepared["flow"]), Counter(prepared["notes"]), Counter(prepared.get("other", {})))
+        if prepared
+        else Flow()
+    )
     if labels:
-        stays, unmatched = labelled_stays(source, labels)
+        stays, unmatched, labels_columns = labelled_stays(source, labels)
         flow.count("All rows of labels", 0, len(stays) + unmatched)
         flow.count("Not in the data", unmatched, len(stays))
     else:
-        stays = source.stays()
-    own_labels = not source.records_deaths or bool(labels and not find_list_files(labels)) or not is_binary(stays)
+        stays, labels_columns = source.stays(), []
+    own_labels = not source.records_deaths or bool(labels and not find_list_files(labels)) or not may_be_deaths(stays)
     own_times = prepared["own_times"] if prepared else has_any(stays, "prediction_time")
-    question = _question(trained_for or options, prepared, own_labels)
+    question = _question(trained_for or options, prepared, own_labels).settled(stays)
     if trained_for and question.definition.own_question and not labels and not source.has_users_labels:
         # Deaths are not what this model predicts.
         stays = with_column(stays, "label", pa.nulls(len(stays), pa.int64()))
@@ -49,13 +56,33 @@ def plan_study(
     if "events" in reads:
         _require_events(source, BENCHMARK_VARIABLES, "a model of chart and lab events")
     source.reader.check_mapped_columns()  # before a mistyped one is felt as a missing outcome
-    stays = eligible_stays(stays, question, events, flow, training=not trained_for)
-    study = Study(question, stays, flow, prepared["source"] if prepared else source.name, source.synthetic, own_times)
+    cautions = prepared.get("cautions", []) if prepared else []
+    if not prepared:
+        has_window = bool(trained_for or getattr(options, "window_hours", None))
+        has_outcomes = has_any(stays, "label") or bool(events)
+        ends_matter = source.has_stays and has_outcomes and not options.stays_outlast_window
+        cautions = check_times(stays, question, labels_columns, has_window, ends_matter)
+    stays = eligible_stays(
+        stays, question, events, flow, training=not trained_for, labels_given=bool(labels or prepared)
+    )
+    study = Study(
+        question=question,
+        stays=stays,
+        flow=flow,
+        source=prepared["source"] if prepared else source.name,
+        synthetic=source.synthetic,
+        own_times=own_times,
+        names_patients=source.names_patients,
+        mappings=source.reader.options.over(prepared.get("mappings", {}) if prepared else {}).mappings(),
+        cautions=cautions,
+    )
     return _with_planned_split(study, source, options) if isinstance(options, PrepareOptions) else study
 
 
 def _with_planned_split(study: Study, source: Source, options: PrepareOptions) -> Study:
     stays, protocol = study.stays, study.question.protocol
+    if not options.split_after:
+        stays = study.flow.drop(stays, pc.equal(stays["split"], OTHER_SPLIT), "In no split for training or testing")
     if options.split_after:
         stays = splits.split_by_date(stays, options.split_after, study.flow)
         split = f"Split by date: tested on patients first seen after {options.split_after}"
@@ -84,9 +111,17 @@ def _question(asked: Any, prepared: dict[str, Any] | None, own_labels: bool) -> 
                     f"this data was prepared with --{name.replace('_', '-')} {prepared[name]}, not {value}; "
                     "prepare it again from its source"
                 )
-        return Question(prepared["task"], prepared["window_hours"], prepared["protocol"])
+    if isinstance(asked, Question):
+        return asked
     task = given.get("task", "label" if own_labels else "mortality")
-    return Question(**{"task": task, "window_hours": TASKS[task].window_hours} | given)
+    defaults = {"task": task, "window_hours": TASKS[task].window_hours}
+    question = Question.restore(prepared) if prepared else Question(**defaults | given)
+    if asked.outcome_after_stay and not question.definition.own_question:
+        raise InputError(
+            f"{question.task} is an outcome of the stay itself; leave out --outcome-after-stay, or add --task label"
+        )
+    drop = tuple(dict.fromkeys([*question.drop, *asked.drop]))
+    return replace(question, drop=drop, after_stay=asked.outcome_after_stay or question.after_stay, counts_back=True)
 
 
 def _require_events(source: Source, variables: Collection[str], needer: str) -> None:
@@ -101,4 +136,8 @@ def _events(source: Source, variables: Collection[str], stays: pa.Table, task: s
     if needed or source.event_files(variables):
         _require_events(source, variables, f"--task {task}")
     ours = pc.field("admission_id").isin(stays["admission_id"].combine_chunks())
-    return pa.concat_tables([EVENTS.empty_table(), *(block.filter(ours) for block in source.events(variables))])
+    blocks = [EVENTS.empty_table()]
+    for block in source.events(variables):
+        blocks.append(block.filter(ours))
+        source.reader.left_out["Events of no stay's admission"] += len(block) - len(blocks[-1])
+    return pa.concat_tables(blocks)

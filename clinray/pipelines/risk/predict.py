@@ -19,20 +19,19 @@ from clinray.pipelines.runtime.job import Job, Launch
 from clinray.pipelines.runtime.steps import Runner, Step
 from clinray.pipelines.runtime.tracking import Tracker
 from clinray.records.columns import look_up
-from clinray.records.hashes import unpack
 from clinray.report.risk.patients import readable, write_patient_page
 from clinray.risk.evidence import evidence_of
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
+from clinray.risk.seen import was_seen
 from clinray.risk.settings import MODELS
 
 _VALIDATION = "validation.html"
 
 
 def run(options: PredictOptions) -> None:
-    with Launch("predict", options) as launch:
-        predictor = load_model(options.model)
-        model = predictor.model
+    model = (predictor := load_model(options.model)).model
+    with Launch("predict", options, model.about.get("mappings")) as launch:
         study = plan_study(launch.source, options, reads := {MODELS[model.name].reads}, trained_for=model.question)
         if model.about["own_times"] and not study.own_times:
             raise InputError(
@@ -43,18 +42,29 @@ def run(options: PredictOptions) -> None:
         job = launch.begin()
         tracker, tokenised = launch.track(job), tokenise(job.runner, job.source, study, {*reads, "notes"}, options.seed)
         study, corpus = tokenised.study, tokenised.corpus()
-        predictor.check_categories(corpus, "map them with --category OURS=THEIRS, where OURS is")
+        predictor.check_categories(
+            [step.table("categories") for step in tokenised.steps],
+            "map them with --category OURS=THEIRS, where OURS is",
+        )
         predictions, evidence = _score(job.runner, tokenised, model, options.seed)
+        seen = was_seen(model.about, study.stays, by_id=study.names_patients and not options.other_hospital)
+        predictions = predictions.append_column("seen_in_training", pa.array(seen))
         write_predictions(job.results, study, predictions, model.name)
         pq.write_table(evidence, job.results / "evidence.parquet")
         unknown = model.unknown_word_share(corpus)
         tracker.metrics({"unknown_word_share": unknown})
-        closing = [f"Scored {study.headline()}", f"{unknown:.1%} of their words are unknown to the model"]
+        closing = [
+            *study.left_out_lines(),
+            f"Scored {study.headline()}",
+            f"{unknown:.1%} of their words are unknown to the model",
+        ]
         if model.about["synthetic"] and not job.source.synthetic:
             closing.insert(0, "SYNTHETIC MODEL: it learnt from made-up patients, so these probabilities mean nothing.")
         facts = {"unknown_word_share": unknown, "synthetic": job.source.synthetic or model.about["synthetic"]}
         shown = _with_text(tokenised, readable(predictions))
-        closing += _validate(job, tracker, study, model, corpus, predictions, facts)
+        closing += _validate(
+            job, tracker, replace(study, split=_whose(model, study, options)), model, corpus, predictions, facts
+        )
         if (job.results / _VALIDATION).exists():
             facts["validation"] = _VALIDATION
         description = study.description()
@@ -89,16 +99,13 @@ def _validate(
     job: Job, tracker: Tracker, study: Study, model: Model, corpus: Corpus, predictions: pa.Table, facts: dict[str, Any]
 ) -> list[str]:
     """Score the stays with known outcomes, if there are any, in validation.html. Returns lines to print."""
-    # A patient counts as seen if the model learnt from any of their stays, which is told from the notes alone.
-    stays, results = study.stays, job.results
-    is_seen = np.isin(stays["digest"].to_numpy(), unpack(model.about["seen"]))
-    seen = pc.is_in(stays["patient_id"], stays["patient_id"].filter(is_seen).combine_chunks())
+    stays, results, seen = study.stays, job.results, predictions["seen_in_training"]
     known, lines = stays["label"].is_valid(), []
     if left_out := pc.sum(pc.and_(known, seen)).as_py():
         lines.append(f"{left_out:,} stays of patients that the model learnt from are left out of the scores")
     if not (scored := np.asarray(pc.and_not(known, seen))).any():
         return lines
-    study = replace(study, split="External validation, on patients that the model did not learn from")
+    lines.append(study.split)
     study = study.without(pc.invert(known), "Outcome unknown").without(
         seen.filter(known), "Patient was seen in training"
     )
@@ -107,6 +114,17 @@ def _validate(
     # The scores hold no patient's data, so they get a page that can be passed on.
     (results / "report.html").rename(results / _VALIDATION)
     return [*lines, "", *scores]
+
+
+def _whose(model: Model, study: Study, options: PredictOptions) -> str:
+    """What can be claimed of the patients who are scored."""
+    if options.other_hospital:
+        return "External validation, on another hospital's patients"
+    if "patients" in model.about and study.names_patients:
+        return "Validation on patients that the model did not learn from"
+    return (
+        "Validation on notes that the model did not learn from; without ids to compare, its patients may be among them"
+    )
 
 
 def _with_text(tokenised: Tokenised, ids: pa.Array) -> Corpus:

@@ -30,11 +30,12 @@ def run(options: PrepareOptions) -> None:
                     notes = notes.take(pc.index_in(ids, notes["note_id"]))
                 patients = look_up(notes["stay_id"], study.stays, "stay_id")["patient_id"]
                 writer.write_table(with_column(notes, "patient_id", patients).select(NOTES.names))
-        description = {"job": launch.name, **study.description()}
+        description = {"job": launch.name, **study.description(), "mappings": study.mappings}
+        description["names_patients"] = study.names_patients
         cohort = {"format": COHORT_FORMAT, **description.pop("cohort"), **description, "splits": study.split_sizes()}
         (job.results / COHORT_FILE).write_text(json.dumps(cohort, indent=2) + "\n")
         steps = [
             f"{step['left']:>9,}  {step['rule']}" + (f": {step['dropped']:,} dropped" if step["dropped"] else "")
             for step in study.flow.steps
         ]
-        job.finish([*steps, "", study.headline(), study.split_line()])
+        job.finish([*steps, *study.left_out_lines(), "", study.headline(), study.split_line()])

@@ -15,6 +15,7 @@ from clinray.pipelines.runtime.tracking import Tracker
 from clinray.records.sources.meds import Meds, meds_predictions
 from clinray.report.risk import write_report
 from clinray.report.terminal import score_lines
+from clinray.risk.evaluation.groups import dividing_columns
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 
@@ -44,6 +45,9 @@ def publish_scores(
     metrics["cohort"]["words"] = {
         cap: count for model in models.values() for cap, count in model.capped_words(corpus).items()
     }
+    reported = {column for own in metrics["models"].values() for column in own["subgroups"]}
+    for column in sorted(set(dividing_columns(corpus.stays)) - reported - {"age", "transferred"}):
+        metrics["cohort"]["other"][f"Column {column} of stays, which divides no 10 scored patients from others"] = 1
     metrics["data_fingerprint"] = job.workspace.fingerprint
     (job.results / "metrics.json").write_text(json.dumps(metrics, indent=2, allow_nan=False) + "\n")
     write_report(

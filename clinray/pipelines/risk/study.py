@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from clinray.records.categories import safe_counts
 from clinray.records.columns import counts_of, has_any
 from clinray.risk.cohort.eligibility import Flow
 from clinray.risk.cohort.splits import SPLITS
@@ -23,8 +22,11 @@ class Study:
     source: str  # its name
     synthetic: bool
     own_times: bool  # whether the data gave prediction times, rather than leaving them to the window
+    names_patients: bool  # False if their ids are only the numbers of rows
+    mappings: dict[str, list[str]]  # the user's names for tables, columns and categories
+    cautions: list[str]
     split: str = ""  # how the patients were split, as a sentence
-    categories: Counter[str] = field(default_factory=Counter)  # of the notes that are read
+    categories: dict[str, int] = field(default_factory=dict)  # of the notes that are read, as far as safe to name
 
     @property
     def outcome(self) -> Outcome:
@@ -45,9 +47,17 @@ class Study:
     def split_line(self) -> str:
         return f"{self.split}: {', '.join(f'{size:,} {side}' for side, size in self.split_sizes().items())}"
 
+    def left_out_lines(self) -> list[str]:
+        """What a user would otherwise not know was passed over."""
+        other = [
+            f"{reason}: {count:,}" if count > 1 else reason for reason, count in _by_count(self.flow.other).items()
+        ]
+        return [*self.cautions, *(f"Left out: {line}" for line in other)]
+
     def description(self) -> dict[str, Any]:
         """What metrics.json and cohort.json say of the study. It holds no ids."""
         cohort = {"stays": len(self.stays), "patients": len(self.stays["patient_id"].unique()), "flow": self.flow.steps}
+        left_out = {name: _by_count(getattr(self.flow, name)) for name in ("notes", "other")}
         return {
             "source": self.source,
             "synthetic": self.synthetic,
@@ -55,8 +65,8 @@ class Study:
             "own_times": self.own_times,
             "notes_read": self._notes_read(),
             "split": self.split,
-            "cohort": cohort
-            | {"notes": dict(self.flow.notes.most_common()), "categories": safe_counts(self.categories)},
+            "cautions": self.cautions,
+            "cohort": cohort | left_out | {"categories": self.categories},
         }
 
     def _notes_read(self) -> str:
@@ -65,3 +75,7 @@ class Study:
         if has_any(self.stays, "prediction_time"):
             return f"Notes from the first {self.question.window_hours:g} hours"
         return "Every note"
+
+
+def _by_count(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted((+counts).items(), key=lambda item: (-item[1], item[0])))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,8 +13,8 @@ from clinray.errors import InputError
 from clinray.pipelines.risk.study import Study
 from clinray.pipelines.runtime.shards import Shards, gather
 from clinray.pipelines.runtime.steps import Runner, Step
-from clinray.records.categories import listing
-from clinray.records.columns import counts_of, with_column
+from clinray.records.categories import listing, safe_counts, tally_categories
+from clinray.records.columns import look_up, with_column
 from clinray.records.schema import EVENTS, hours_between
 from clinray.records.sources.source import Source
 from clinray.records.vitals import BENCHMARK_VARIABLES
@@ -47,9 +48,11 @@ class Tokenised:
 def tokenise(runner: Runner, source: Source, study: Study, keep: Collection[str], seed: int) -> Tokenised:
     """Gather each stay's notes, and `keep` their "tokens" (perhaps with "text" or "events") or the "notes" whole."""
     window = Window.of(study.question, study.stays)
-    shards = gather(runner, source, window.screen)
+    shards = gather(runner, source, window.screen, strict=True)
     if study.split:  # New stays may not have every category yet.
         shards.check_mapped_categories()
+
+    patients = study.stays.select(["stay_id", "patient_id"])
 
     def tokenise_shard(number: int, step: Step) -> None:
         dropped = Counter[str]()
@@ -60,31 +63,33 @@ def tokenise(runner: Runner, source: Source, study: Study, keep: Collection[str]
         if set(keep) - {"notes"}:
             flagged = tables["stays"].append_column("comfort_care", mention_comfort_care(found, notes))
             tables = corpus.to_tables() | {"stays": flagged}
-        facts = {"dropped": dropped, "categories": counts_of(notes["category"])}
-        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), facts)
+        tables["categories"] = tally_categories(notes["category"], look_up(notes["stay_id"], patients, "stay_id")[1])
+        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), dropped)
 
     steps = runner.map("tokenising", shards.count, tokenise_shard)
-    study = with_notes(study, shards, steps)
+    events = window_events(runner, source, study.stays) if "events" in keep else None
+    study = with_notes(study, source, shards, steps)
     if study.split:
         study = replace(study, stays=assign_splits(study.stays, seed, study.flow))
     runner.say(f"{study.headline()}. Notes to read: {listing(study.categories)}")
-    return Tokenised(study, steps, window_events(runner, source, study.stays) if "events" in keep else None)
+    return Tokenised(
+        study, steps, events and events.filter(pc.field("stay_id").isin(study.stays["stay_id"].combine_chunks()))
+    )
 
 
-def with_notes(study: Study, shards: Shards, steps: Sequence[Step]) -> Study:
+def with_notes(study: Study, source: Source, shards: Shards, steps: Sequence[Step]) -> Study:
     """The study less its stays without notes, and with what the steps' `stays` say of the others."""
-    facts = [step.facts for step in steps]
-    dropped = sum((Counter(fact["dropped"]) for fact in facts), shards.dropped)
+    dropped = sum((Counter(step.facts) for step in steps), shards.dropped)
     found = pa.concat_tables(step.table("stays") for step in steps)
     if not len(found):
         reasons = ", ".join(f"{reason.lower()}: {count:,}" for reason, count in dropped.most_common(3))
         raise InputError(f"no stay has a note to read ({reasons}); check the notes' times and admission ids")
-    flow = Flow(list(study.flow.steps), study.flow.notes + dropped)
+    flow = Flow(list(study.flow.steps), study.flow.notes + dropped, study.flow.other | source.left_out())
     rows = pc.index_in(study.stays["stay_id"], found["stay_id"])
     stays = flow.drop(study.stays, rows.is_null(), "No notes within the window").drop_columns("reads_summaries")
     for name in found.column_names[1:]:
         stays = with_column(stays, name, found[name].take(rows.drop_null()))
-    categories = sum((Counter(fact["categories"]) for fact in facts), Counter[str]())
+    categories = safe_counts(step.table("categories") for step in steps)
     return replace(study, stays=stays, flow=flow, categories=categories)
 
 
@@ -93,8 +98,12 @@ def window_events(runner: Runner, source: Source, stays: pa.Table) -> pa.Table:
     runner.say("Reading chart and lab events")
     stays, blocks = stays.select(["stay_id", "admission_id", "start", "prediction_time"]), []
     for block in chain([EVENTS.empty_table()], source.events(BENCHMARK_VARIABLES)):
+        block = block.append_column("row", pa.array(np.arange(size := len(block))))
         block = block.join(stays, "admission_id", join_type="inner", use_threads=False)
         block = block.filter(pc.less_equal(block["time"], block["prediction_time"]))
+        source.reader.left_out["Events in no stay's window"] += size - len(block["row"].unique())
+        numbers = pc.match_substring_regex(block["value"], r"^\s*[-+]?\.?\d").fill_null(False)
+        source.reader.left_out["Events whose value is not a number"] += pc.sum(pc.invert(numbers), min_count=0).as_py()
         hours = hours_between(block["start"], block["time"])
         blocks.append(block.select(["stay_id", "variable", "value"]).add_column(1, "hours", hours))
     return pa.concat_tables(blocks).sort_by([(name, "ascending") for name in ("stay_id", "hours", "variable", "value")])

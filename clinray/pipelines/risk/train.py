@@ -11,9 +11,10 @@ import pyarrow as pa
 from clinray.options.risk import TrainOptions
 from clinray.pipelines.risk.experiment import Experiment, begin_experiment
 from clinray.pipelines.runtime.job import Launch
+from clinray.records.categories import OTHERS
 from clinray.records.files.storage import Location
-from clinray.records.hashes import pack
 from clinray.risk.cohort import splits
+from clinray.risk.seen import remember
 
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.tracking import Tracker
@@ -41,7 +42,11 @@ def _train(experiment: Experiment, options: TrainOptions) -> None:
         step = Step(job.runner.work / "fits" / f"{name}-{fold}")
         is_kept = name == options.model and (fold == _FINAL or not options.folds)
         about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
-        about["seen"] = pack(stays["digest"].to_numpy()[split != splits.TEST])  # so that predict never scores them
+        about |= {
+            "mappings": study.mappings,
+            "common_categories": [name for name in study.categories if name != OTHERS],
+        }
+        about |= remember(stays.filter(split != splits.TEST), study.names_patients) if is_kept else {}
         return Fit(name, lineup[name], outcome, split, options.seed, fold, step, is_kept, about if is_kept else {})
 
     tested = [plan(name, fold, split) for name in lineup for fold, split in enumerate(folds)]

@@ -60,6 +60,7 @@ def connected(scratch: Path) -> Iterator[Cluster]:
     handler = signal.getsignal(signal.SIGTERM)
     warnings.filterwarnings("ignore", module=r"ray\b")
     if EMBEDDED:
+        (scratch := scratch / "r").mkdir()  # Ray opens its own folder to everyone, so it gets one within ours.
         # Ray's head asks the cloud metadata addresses where it runs, unless it finds this file in the home folder.
         (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         loopback = "lo0" if sys.platform == "darwin" else "lo"

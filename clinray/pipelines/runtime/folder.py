@@ -15,7 +15,7 @@ from clinray.errors import InputError
 from clinray.records.files.storage import Location
 
 RECORD = "run.json"
-_WORK, _LOCK = ".work", ".lock"
+_WORK, _LOCK, _IGNORE = ".work", ".lock", ".gitignore"
 _LEASE_SECONDS = 3
 
 
@@ -54,11 +54,13 @@ class Folder:
         try:
             with self._lock() if self.out.is_local else self._lease():
                 record = self._resume()
+                if "closing" not in record:  # This keeps patient data out of git, and out of Ray's uploads.
+                    (self.out / _IGNORE).write_bytes(b"*\n")
                 try:
                     yield record
                 except InputError:
                     if "closing" not in record and not record.get("resumed"):
-                        for name in (_WORK, RECORD, ".gitignore"):
+                        for name in (_WORK, _IGNORE, RECORD):
                             (self.out / name).remove()
                     raise
         finally:
@@ -75,16 +77,16 @@ class Folder:
             if not names >= set(record.get("files", [])):  # Some results have been deleted, so make them again.
                 record.pop("closing", None)
             return record | {"resumed": True}
-        # Hidden files are ours or the system's, and a log is what a shell makes of `> out/train.log`.
+        # Most hidden files are the system's, and a log is what a shell makes of `> out/train.log`.
         others = [name for name in names if not name.startswith(".") and not name.endswith(".log")]
-        if others and not (others == [RECORD] and "key" in record and "closing" not in record):
+        is_unfinished = others == [RECORD] and "key" in record and "closing" not in record
+        if (others or names & {_WORK, _IGNORE, ".git"}) and not is_unfinished:
             held = "the results of other data or settings" if "closing" in record else "other files"
             raise InputError(f"{self.out} already holds {held}; choose another --out")
         self.work.remove()  # unfinished work on other data or settings
         if self.out.is_local:
             Path(self.out.path).chmod(0o700)
-        (self.out / ".gitignore").write_bytes(b"*\n")  # keeps patient data out of git, and out of Ray's uploads
-        self.record(record := {"key": self.key})
+        self.record(record := {"key": self.key})  # first, since it is what shows that the rest is ours
         return record
 
     def record(self, record: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ with Launch("train", options) as launch:
 import os
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,8 +69,9 @@ class Job:
 class Launch:
     """Opens what a job needs, each thing as late as it can, and closes them all however the job ends."""
 
-    def __init__(self, name: str, options: JobOptions) -> None:
-        self.name, self.options = name, options
+    def __init__(self, name: str, options: JobOptions, mappings: Mapping[str, list[str]] | None = None) -> None:
+        """`mappings` are those by which a model's own data was read."""
+        self.name, self.options, self._mappings = name, options, mappings
         self._stack, self._started = ExitStack(), time.monotonic()
         self._claimed: Workspace | None = None
 
@@ -100,7 +101,7 @@ class Launch:
             where = Location.of(self.options.data)
             if where.is_local and in_uploaded_folder() and "working_dir_files" in where.path and not where.exists():
                 raise InputError("data is never uploaded with the code; give --data as a path on the cluster, or a URI")
-            return open_source(where, self.options)
+            return open_source(where, self.options, self._mappings)
         from clinray.records.synthetic.hospital import write_hospital
 
         hospital = self._workspace().folder.work / "hospital"

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import secrets
 import shlex
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -17,13 +18,14 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from clinray.errors import InputError
 from clinray.pipelines.runtime.folder import lasting, runs_folder
 from clinray.records.files.storage import Location, without_password
 
 EXPERIMENT = "clinray"
-_PRIVATE_OPTIONS = ("tuned_on", "admissions")  # these identify patients
+_PRIVATE_OPTIONS = ("tuned_on", "admissions", "drop", "allow")  # these identify patients, or are their words
 _BATCH = 100
 
 
@@ -130,11 +132,14 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
     home.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(home / ".mlflow.lock"):  # Processes that open a fresh database together crash its migrations.
+            if uri.startswith("sqlite:///"):
+                _create_whole(Path(uri.removeprefix("sqlite:///")))
             client = _Client(uri)
             experiment = _experiment(client, None if is_server else (home / "mlflow-artifacts").as_uri())
-    except MlflowException as error:
+    except (MlflowException, SQLAlchemyError) as error:
+        cause = error.error_code if isinstance(error, MlflowException) else "its database is damaged; move it away"
         raise InputError(
-            f"MLflow at {without_password(uri)} cannot be used ({error.error_code}); "
+            f"MLflow at {without_password(uri)} cannot be used ({cause}); "
             "set MLFLOW_TRACKING_URI to a running server or a database, or unset it"
         ) from None
     note = work / "mlflow.json"
@@ -156,6 +161,16 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
             yield tracker
         finally:
             tracker.discard_unfinished_children()
+
+
+def _create_whole(database: Path) -> None:
+    """MLflow makes a database in many steps, and one that a killed job left half made could never be opened."""
+    if not database.exists():
+        for stale in database.parent.glob(f".{database.name}.*"):
+            stale.unlink()
+        draft = database.with_name(f".{database.name}.{secrets.token_hex(4)}")
+        _Client(f"sqlite:///{draft}").search_experiments()
+        draft.rename(database)
 
 
 def _experiment(client: _Client, artifacts: str | None) -> str:

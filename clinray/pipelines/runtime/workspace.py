@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib import resources
 from pathlib import Path
 
 from clinray.options.job import JobOptions
@@ -42,7 +42,7 @@ def claimed(
     named = [Location.of(path) for path in paths if path != options.data]
     read = {str(file): file for file in [*files, *named] if file.exists()}
     fingerprint = _hash(sorted((file.name, file.digest()) for file in read.values()))[:16]
-    key = _hash([job, config, fingerprint, version("clinray")])
+    key = _hash([job, config, fingerprint, _code()])
     data = re.sub(r"\W+", "-", Location.of(options.data).name.split(".")[0]) if options.data else "synthetic"
     folder = Folder(lasting(options.out) if options.out else runs_folder() / f"{job}-{data}-{key[:8]}", key)
     with folder.claimed() as record:
@@ -62,12 +62,21 @@ def claimed(
 def _scratch(note: Location) -> Iterator[Path]:
     """`note` keeps its name, so that a resumed job can remove what a killed one could not."""
     # Ray's sockets live here, and a socket's path may have only about 100 characters.
-    parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) < 20 else "/tmp")
+    parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) < 18 else "/tmp")
     if note.exists():
         shutil.rmtree(parent / f"{_SCRATCH_PREFIX}{Path(note.read_json()).name}", ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True) as folder:
         note.write_json(Path(folder).name.removeprefix(_SCRATCH_PREFIX))
         yield Path(folder)
+
+
+def _code() -> str:
+    """A hash of clinray itself, word lists and weights included, since a user may edit those."""
+    digest, package = hashlib.sha256(), Path(str(resources.files("clinray")))
+    for file in sorted(package.rglob("*")):
+        if file.is_file() and "__pycache__" not in file.parts:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 def _hash(value: object) -> str:

@@ -147,4 +147,4 @@ def _prepare(work: tuple["Shards", str, Callable[[], Any], str], number: int, id
     from clinray.provenance.methods import prepare
 
     shards, method, get_encoder, headings = work
-    return [prepare(notes, method, get_encoder(), headings) for notes in _each_admission(shards.read(number), ids)]
+    return [prepare(notes, method, get_encoder(), headings) for notes in _each_admission(shards.charts(number), ids)]

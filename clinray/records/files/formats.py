@@ -1,14 +1,18 @@
 """The cells of one CSV, JSON Lines or Parquet file, streamed in blocks and not yet interpreted."""
 
+import codecs
 import csv
 import io
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as pacsv
 import pyarrow.parquet as pq
 
@@ -19,6 +23,12 @@ from clinray.records.files.storage import Location
 BLOCK_BYTES = 16 << 20  # also the longest row that is sure to be read
 BLOCK_ROWS = 8192
 _TITLE_LINES = 30
+
+
+def encoding_of(file: Location, named: str) -> str:
+    """The one that the user named, unless the file opens with UTF-16's mark, as those of PowerShell and Excel do."""
+    with file.open() as stream:
+        return "utf-16" if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else named
 
 
 def _lines(file: Location, encoding: str) -> io.TextIOWrapper:
@@ -34,6 +44,7 @@ class Csv:
     header: list[str]
     separator: str
     lines_before: int
+    quoted: bool = True  # False where a quotation mark is only ever text
 
     @classmethod
     def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Csv":
@@ -60,7 +71,12 @@ class Csv:
         read = pacsv.ReadOptions(
             use_threads=False, block_size=BLOCK_BYTES, skip_rows=self.lines_before, column_names=names
         )
-        parse = pacsv.ParseOptions(delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row)
+        parse = pacsv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quoted and '"',
+            newlines_in_values=self.quoted,
+            invalid_row_handler=on_odd_row,
+        )
         convert = pacsv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), include_columns=[names[n] for n in columns]
         )
@@ -82,8 +98,31 @@ class Csv:
             raise InputError(f"{self.file.name} {cause}") from None
         if not odd_rows or odd_rows[0].text != last_row:
             raise InputError(
-                f"{self.file.name} ends inside a quoted cell; it was cut short, or a quote is never closed"
+                f"{self.file.name} ends inside a quoted cell; it was cut short, or a quote is never closed "
+                "(if quotes in it are just text, add --no-quoting)"
             )
+
+    def swallowed_rows(self, block: dict[int, pa.Array], column: int) -> Iterator[int]:
+        """The rows whose cell in `column` holds further rows, as when a note of an unquoted file opens with a quote.
+
+        Such a cell's lines have just the cells that they would as rows, and open as the row that holds them does.
+        """
+        cells, width, others = block[column], len(self.header), [n for n in block if n != column]
+        sieve = rf"\n[^\s{self.separator}]*[{self.separator}]"
+        for row in np.flatnonzero(pc.match_substring_regex(cells, sieve)).tolist():
+            first, *lines = (line.split(self.separator) for line in cells[row].as_py().splitlines() if line)
+            if lines and [len(first), *map(len, lines)] == [width - column, *[width] * (len(lines) - 1), column + 1]:
+                alike = [_shape(lines[0][n]) == _shape(block[n][row].as_py()) for n in others if n < len(lines[0])]
+                if len(alike) > 1 and 2 * sum(alike) > len(alike):
+                    yield row
+
+
+def _shape(cell: str) -> str:
+    """
+    >>> _shape("2024-03-14 09:00"), _shape("Death Note")
+    ('9-9-9 9:9', 'a')
+    """
+    return re.sub(r"[^\W\d]+(?: [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell))
 
 
 @dataclass(frozen=True)
@@ -120,12 +159,14 @@ class JsonLines:
 class Parquet:
     file: Location
     header: list[str]
+    nested: list[str]  # columns of lists or records, which no table has
 
     @classmethod
     def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Parquet":
         with file.open_seekable() as stream:
             schema = pq.read_schema(stream)
-        return cls(file, [f.name for f in schema if not pa.types.is_nested(f.type) and not f.name.startswith("__")])
+        nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+        return cls(file, [name for name in schema.names if name not in nested and not name.startswith("__")], nested)
 
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
         names = [self.header[n] for n in columns]

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Mapping
 from typing import Literal
 from zoneinfo import available_timezones
 
@@ -32,6 +33,11 @@ class ReadOptions(Settings):
     encoding: str = Field("utf-8", description="of CSV and JSON Lines files, such as cp1252 or utf-16")
     date_order: Literal["day-first", "month-first"] | None = Field(None, description="settles dates like 01/02/2024")
     timezone: str | None = Field(None, description="of times that name none, such as America/New_York")
+
+    no_quoting: bool = Field(False, description="quotation marks in delimited text are just text, as in some TSV")
+    later_deaths: Literal["in-hospital", "after-discharge"] | None = Field(
+        None, description="what a death_time some days after a stay's end is, where stays has no label"
+    )
 
     @field_validator("table", "column", "category")
     @classmethod
@@ -80,3 +86,21 @@ class ReadOptions(Settings):
     def categories(self) -> dict[str, str]:
         """Our name for each of their categories, by its key."""
         return {column_key(theirs): ours.strip() for ours, theirs in _split(self.category)}
+
+    def mappings(self) -> dict[str, list[str]]:
+        """What a model keeps of how its data was read."""
+        return {"table": self.table, "column": self.column, "category": self.category}
+
+    def over(self, earlier: Mapping[str, list[str]]) -> "ReadOptions":
+        """These options, with those of the `earlier` mappings that they do not speak against."""
+        before, tables = ReadOptions.parse(earlier), {column_key(ours) for ours, _ in _split(self.table)}
+        columns = {name for pair in self.columns for name in pair}
+        kept = {
+            "table": [pair for pair in before.table if column_key(pair.split("=")[0]) not in tables],
+            "column": [
+                pair for pair, (ours, _) in zip(before.column, before.columns, strict=True) if ours not in columns
+            ],
+            "category": before.category,  # Of two for one category, the later holds.
+        }
+        own = {name: getattr(self, name) for name in ReadOptions.model_fields}
+        return ReadOptions(**own | {name: [*kept[name], *own[name]] for name in kept})

@@ -1,8 +1,9 @@
 """One table of a source: found by name, its header checked, and its columns read as the values that were asked for."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
@@ -12,10 +13,11 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.files import values
-from clinray.records.files.formats import Format, format_of
+from clinray.records.files.formats import Csv, Format, encoding_of, format_of
 from clinray.records.files.options import ReadOptions, column_key
 from clinray.records.files.storage import Location
-from clinray.records.files.times import BadValue, Clock, refuse_any
+from clinray.records.files.times import BadValue, Clock, UnsettledOrder, refuse_any
+from clinray.records.schema import SUMMARY, UNCATEGORISED, is_summary
 
 Convert = Callable[[pa.Array], pa.Array]
 Columns = Mapping[str, Convert]
@@ -66,6 +68,7 @@ class Part:
     encoding: str
     positions: dict[str, int]
     columns: Columns
+    is_users: bool = False  # laid out by the user, and not by a source's publisher
 
     @property
     def file(self) -> Location:
@@ -75,9 +78,29 @@ class Part:
         """The file's rows, less empty ones. A column that the file lacks is null."""
         read, rows_before = sorted(set(self.positions.values())), getattr(self.cells, "lines_before", 0)
         with _explained(self.file, self.encoding):
-            for block in _one_ahead(self.cells.blocks(read)):
-                yield self._convert(dict(zip(read, block, strict=True)), rows_before)
-                rows_before += len(block[0])
+            for cells in _one_ahead(self.cells.blocks(read)):
+                block = dict(zip(read, cells, strict=True))
+                self._refuse_swallowed_rows(block, rows_before)
+                yield self._convert(block, rows_before)
+                rows_before += len(cells[0])
+
+    def _refuse_swallowed_rows(self, block: dict[int, pa.Array], rows_before: int) -> None:
+        if self.is_users and isinstance(self.cells, Csv) and "text" in self.positions:
+            for row in self.cells.swallowed_rows(block, self.positions["text"]):
+                raise InputError(
+                    f"{self.file.name} row {rows_before + row + 1} opens a quote that runs on through the next rows; "
+                    "if quotes in the file are just text, add --no-quoting"
+                )
+
+    def _settled(self, name: str, cells: pa.Array) -> pa.Array:
+        """A block's values. Whether days or months come first may be told only by a later block."""
+        convert = self.columns[name]
+        with suppress(UnsettledOrder):
+            return convert(cells)
+        for [later] in self.cells.blocks([self.positions[name]]):
+            with suppress(BadValue):
+                convert(later)
+        return convert(cells)
 
     def _convert(self, block: dict[int, pa.Array], rows_before: int) -> pa.Table:
         blanks = [
@@ -89,10 +112,10 @@ class Part:
         if blank.any():
             block = {position: cells.take(rows) for position, cells in block.items()}
         converted = {}
-        for name, convert in self.columns.items():
+        for name in self.columns:
             cells = block[self.positions[name]] if name in self.positions else pa.nulls(len(rows), pa.string())
             try:
-                converted[name] = convert(cells)
+                converted[name] = self._settled(name, cells)
             except BadValue as bad:
                 row = rows_before + rows[bad.index] + 1
                 option = f"; {bad.option}" if bad.option else ""
@@ -132,21 +155,41 @@ class Reader:
     """Opens the tables of one source, all with the same column names and on the same clock."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
+    earlier: Mapping[str, list[str]] = field(default_factory=dict)  # a model's mappings, which apply where they can
+    own: ReadOptions = field(init=False)  # the options without those
     clock: Clock = field(init=False)
+    left_out: Counter[str] = field(init=False, default_factory=Counter)  # what this process passed over, by reason
     headers: set[str] = field(init=False, default_factory=set)
+    opened: set[str] = field(init=False, default_factory=set)  # the paths of files
     categories: set[str] = field(init=False, default_factory=set)  # the mapped ones that this process has met
 
     def __post_init__(self) -> None:
+        self.own, self.options = self.options, self.options.over(self.earlier)
         self.clock = Clock(self.options.date_order, self.options.timezone)
 
     def check_mapped_columns(self) -> None:
         """Refuse a `--column` that is in none of the tables opened so far."""
-        for ours, theirs in self.options.columns:
+        for ours, theirs in self.own.columns:
             if theirs not in self.headers and (ours, theirs) != ("patient_id", "admission_id"):
                 raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
 
+    def our_categories(self, categories: pa.Array) -> pa.Array:
+        """As the user has mapped them, and with one name for summaries."""
+        renames = self.options.categories
+
+        def rename(category: str) -> str:
+            if (key := column_key(category)) in renames:
+                self.categories.add(key)
+            return renames.get(key, " ".join(category.split()))
+
+        ours = values.map_distinct(categories.fill_null(UNCATEGORISED), rename, pa.string())
+        return pc.if_else(is_summary(ours), SUMMARY, ours)
+
     def _time(self, cells: pa.Array, **rules: bool) -> pa.Array:
-        return self.clock.read(cells if pa.types.is_timestamp(cells.type) else values.strings(cells), **rules)
+        return self.clock.read(values.timestamps_or_strings(cells), **rules)
+
+    def _stamp(self, cells: pa.Array) -> pa.Array:
+        return self.clock.stamps(values.timestamps_or_strings(cells))
 
     @property
     def time(self) -> Convert:
@@ -158,24 +201,52 @@ class Reader:
         """When something could first be read; a date alone is the end of that day."""
         return partial(self._time, day_ends=True)
 
-    def open(self, where: Location, required: Columns, optional: Columns = NO_COLUMNS, *, rest: bool = False) -> Table:
-        """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings."""
+    @property
+    def ending_time(self) -> Convert:
+        """The same, where a time of just midnight is taken for a date."""
+        return partial(self._time, day_ends=True, midnight_is_date=True)
+
+    @property
+    def stamp(self) -> Convert:
+        """A note's `time`, with whether it is just `midnight`; see `midnights.py`."""
+        return self._stamp
+
+    def open(
+        self,
+        where: Location,
+        required: Columns,
+        optional: Columns = NO_COLUMNS,
+        *,
+        rest: bool = False,
+        is_users: bool = False,
+    ) -> Table:
+        """Check the header of a file, or of a folder's parts. With `rest`, other columns are read too, as strings.
+
+        Of a table that `is_users`, the columns that are not read are counted.
+        """
         if not where.exists():
             raise InputError(f"{where} does not exist; check the path")
         named = not where.is_folder()
-        files = [file for file in where.files() if format_of(file, named) and not file.name.startswith((".", "_"))]
+        shown = [file for file in where.files() if named or not file.name.startswith((".", "_"))]
+        files = [file for file in shown if format_of(file, named)]
+        if files and len(files) < len(shown):
+            self.left_out[f"Files in {where.name} that are not tables"] = len(shown) - len(files)
         if not files:
             raise InputError(f"{where} is not a table; save it as .csv, .tsv, .jsonl or .parquet, gzipped or not")
-        return Table([self._part(file, required, optional, rest) for file in files])
+        return Table([self._part(file, required, optional, rest, is_users) for file in files])
 
-    def _part(self, file: Location, required: Columns, optional: Columns, rest: bool) -> Part:
+    def _part(self, file: Location, required: Columns, optional: Columns, rest: bool, is_users: bool) -> Part:
         columns, encoding, renames = {**required, **optional}, self.options.encoding, self.options.columns
         kind = format_of(file, named=True)
         assert kind is not None
         with _explained(file, encoding):
+            encoding = encoding_of(file, encoding)
             cells = kind.open(file, encoding, {*columns, *(theirs for _, theirs in renames)})
+        if isinstance(cells, Csv) and self.options.no_quoting:
+            cells = replace(cells, quoted=False)
         keys = [column_key(name) for name in cells.header]
         self.headers.update(keys)
+        self.opened.add(file.path)
         found = {key: position for position, key in enumerate(keys) if key}
         for ours, theirs in sorted(renames, key=lambda pair: pair[1] not in keys):  # then those that name one of ours
             if theirs in keys or theirs in found:
@@ -191,7 +262,10 @@ class Reader:
         positions = {name: found[name] for name in columns if name in found}
         if repeated := [keys[n] for n in positions.values() if keys.count(keys[n]) > 1]:
             raise InputError(f"{file.name} has two columns called {repeated[0]}; remove or rename one")
-        return Part(cells, encoding, positions, columns)
+        unread = [key for n, key in enumerate(keys) if key and n not in positions.values()]
+        for key in [*unread, *getattr(cells, "nested", [])] if is_users else ():
+            self.left_out[f"Column {key} of {file.name}, which is not read"] = 1
+        return Part(cells, encoding, positions, columns, is_users)
 
 
 def find_table(folder: Location, name: str) -> Location | None:

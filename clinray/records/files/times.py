@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.records.columns import with_column
 from clinray.records.schema import END_OF_DAY, SECOND, TIME, end_of_day
 
 _PARTS = (
@@ -29,9 +28,17 @@ class BadValue(Exception):
         self.index, self.problem, self.option = index, problem, option
 
 
+class UnsettledOrder(BadValue):
+    """A date like 01/02/2024, before any date has told whether the day comes first."""
+
+
 def refuse_any(wrong: np.ndarray | pa.Array, problem: str, option: str = "") -> None:
     if len(rows := np.flatnonzero(wrong)):
         raise BadValue(int(rows[0]), problem, option)
+
+
+def _is_midnight(times: pa.Array) -> np.ndarray:
+    return np.asarray(pc.equal(times, pc.floor_temporal(times, unit="day")).fill_null(False))
 
 
 def _day(text: str, order: str) -> date | None:
@@ -58,45 +65,45 @@ class Clock:
     timezone: str | None = None
     zoned: bool | None = None
 
-    def read(self, values: pa.Array, *, day_ends: bool = False) -> pa.Array:
+    def read(self, values: pa.Array, *, day_ends: bool = False, midnight_is_date: bool = False) -> pa.Array:
         """A date without a time is the start of that day, or with `day_ends` its last second."""
+        times, midnight = self._read(values, day_ends)
+        return pc.if_else(midnight, end_of_day(times), times) if midnight_is_date else times
+
+    def stamps(self, values: pa.Array) -> pa.StructArray:
+        """Each `time`, a date being the end of its day, and whether it is just `midnight` where it was written."""
+        return pa.StructArray.from_arrays(self._read(values, day_ends=True), ["time", "midnight"])
+
+    def _read(self, values: pa.Array, day_ends: bool) -> tuple[pa.Array, pa.Array]:
         if values.null_count == len(values):
-            return pa.nulls(len(values), TIME)
+            return pa.nulls(len(values), TIME), pa.repeat(False, len(values))
         zoned: Any  # This and `whole_days` are a truth for each value, or one for all.
         whole_days: Any
         if pa.types.is_timestamp(values.type):
             times, zoned, whole_days = values.cast(TIME, safe=False), np.bool_(values.type.tz is not None), np.False_
+            midnight = _is_midnight(pc.local_timestamp(values))
         else:
-            times, zoned, whole_days = self._parse(values.cast(pa.string()))
+            times, zoned, whole_days, midnight = self._parse(values.cast(pa.string()))
         if day_ends:
             times = pc.add(times, pa.array(np.broadcast_to(whole_days * END_OF_DAY, len(times)), pa.duration("us")))
+            midnight = midnight & ~whole_days
         zoned = np.broadcast_to(zoned, len(times))
         if self.timezone:
             placed = pc.assume_timezone(times, self.timezone, ambiguous="latest", nonexistent="latest")
-            return pc.if_else(zoned, times, placed.cast(TIME))
+            times = pc.if_else(zoned, times, placed.cast(TIME))
+            local = pc.local_timestamp(times.cast(pa.timestamp("us", self.timezone)))
+            return times, pa.array(midnight | _is_midnight(local))
         given = np.asarray(times.is_valid())
         if self.zoned is None:
             self.zoned = bool(zoned[given][0])
         refuse_any(given & (zoned != self.zoned), "only some times name their zone", "give the others' with --timezone")
-        return times
+        return times, pa.array(midnight)
 
-    def with_dates_restored(self, notes: pa.Table) -> pa.Table:
-        """pandas and databases store a date as its midnight. Where over a third of a category's notes are at midnight,
-        which no ward's routine explains, those are moved to the end of their day."""
-        times = notes["time"]
-        local = pc.local_timestamp(times.cast(pa.timestamp("us", self.timezone)))
-        midnight = np.asarray(pc.equal(local, pc.floor_temporal(local, unit="day")).fill_null(False))
-        if not midnight.any():
-            return notes
-        category = np.asarray(notes["category"].combine_chunks().fill_null("").dictionary_encode().indices)
-        is_dated = 3 * np.bincount(category, midnight) > np.bincount(category, np.asarray(times.is_valid()))
-        restored = pc.if_else(midnight & is_dated[category], end_of_day(times), times)
-        return with_column(notes, "time", restored)
-
-    def _parse(self, texts: pa.Array) -> tuple[pa.Array, np.ndarray | np.bool_, np.ndarray]:
-        """The times, whether each names a zone, and whether each is only a date."""
+    def _parse(self, texts: pa.Array) -> tuple[pa.Array, np.ndarray | np.bool_, np.ndarray, np.ndarray]:
+        """The times, and whether each names a zone, is only a date, and is at midnight as it is written."""
         with suppress(pa.ArrowInvalid):  # ISO 8601 without zones, which Arrow reads fifty times faster
-            return texts.cast(TIME), np.False_, np.asarray(pc.binary_length(texts).fill_null(0)) == 10
+            times = texts.cast(TIME)
+            return times, np.False_, np.asarray(pc.binary_length(texts).fill_null(0)) == 10, _is_midnight(times)
         parts = pc.extract_regex(texts, _PARTS)
 
         def part(name: str) -> pa.Array:
@@ -116,7 +123,7 @@ class Clock:
         east = number("east") * 60 + number("east_minutes") * np.where(has("east", "-"), -1, 1)
         seconds = (hour * 60 + number("minute") - east) * 60 + number("second")
         times = pc.add(days.cast(TIME), pa.array(np.rint(seconds * SECOND).astype(np.int64), pa.duration("us")))
-        return times, has("zone"), given & ~has("hour")
+        return times, has("zone"), given & ~has("hour"), given & (seconds == -60 * east)
 
     def _days(self, texts: pa.Array) -> pa.Array:
         coded = texts.dictionary_encode()
@@ -131,5 +138,8 @@ class Clock:
                 self.date_order = best
             else:
                 differ = pc.not_equal(readings[best], readings[other]).fill_null(False)
-                refuse_any(differ, "the day or the month could come first", "add --date-order day-first or month-first")
+                for row in np.flatnonzero(differ)[:1].tolist():
+                    raise UnsettledOrder(
+                        row, "the day or the month could come first", "add --date-order day-first or month-first"
+                    )
         return readings[best]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,6 +16,13 @@ from clinray.records.files.times import BadValue, refuse_any
 # How R, pandas, SQL clients and spreadsheets write an empty cell.
 _MISSING = pa.array(["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"])
 _TRUTHS = dict.fromkeys(["1", "true", "t", "yes", "y"], True) | dict.fromkeys(["0", "false", "f", "no", "n"], False)
+_ABNORMAL = r"(?:[\s*!↑↓()\[\]]|(?<![^\W\d])(?i:hh?|ll?|a|c|hi|lo|high|low|abnormal|crit\w*)(?![\w/]))*"
+_RESULT = re.compile(
+    rf"{_ABNORMAL}[<>≤≥=~]*\s*(?P<figures>[+-]?(?:\d+(?:[.,]\d+)*|[.,]\d+)(?:[eE][+-]?\d\d?)?){_ABNORMAL}"
+    rf"(?P<unit>[^\W\d]+ ?/ ?[^\W\d]+|[^\W\d]+|%)?{_ABNORMAL}"
+)
+_NO_ANSWER = re.compile(r"(?i)[\W_]+|n\W?a|nan|null|nil|missing|not (known|available|recorded|applicable)")
+OTHER_SPLIT = "other"
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "dev", "tuning"], "val"),
@@ -35,6 +43,10 @@ def texts(cells: pa.Array) -> pa.Array:
     return found
 
 
+def timestamps_or_strings(cells: pa.Array) -> pa.Array:
+    return cells if pa.types.is_timestamp(cells.type) else strings(cells)
+
+
 def strings(cells: pa.Array) -> pa.Array:
     if cells.null_count == len(cells):  # as is every column that a table lacks
         return pa.nulls(len(cells), pa.string())
@@ -49,13 +61,15 @@ def ids(cells: pa.Array) -> pa.Array:
     ['007', '12', 'a1', None]
     """
     if pa.types.is_floating(cells.type):
+        exact = 2.0 ** (np.finfo(cells.type.to_pandas_dtype()).nmant + 1)
+        refuse_any(pc.greater(pc.abs(cells), exact).fill_null(False), "stored as a float, which has rounded it")
         with suppress(pa.ArrowInvalid):
             cells = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.int64())
     found = strings(cells)
     if pc.any(pc.ends_with(found, ".0")).as_py():
         found = pc.replace_substring_regex(found, r"^(\d+)\.0$", r"\1")
-    if pc.any(pc.match_substring(found, "E+")).as_py():
-        rounded = pc.match_substring_regex(found, r"^\d(\.\d+)?E\+\d+$").fill_null(False)
+    if pc.any(pc.match_substring(found, "+")).as_py():
+        rounded = pc.match_substring_regex(found, r"^-?\d([.,]\d+)?[Ee]\+\d+$").fill_null(False)
         refuse_any(rounded, "a spreadsheet has rounded this id to scientific notation; export the column as text")
     return found
 
@@ -66,6 +80,16 @@ def number(cell: str) -> float | None:
     with suppress(ValueError):
         return float(found[2].replace(",", ".")) + bool(found[1]) if found else None
     return None
+
+
+def measurement(cell: str) -> tuple[str, str] | None:
+    """The figures of a result as a laboratory writes it, and the unit if one follows them. A limit counts as reached.
+
+    >>> [measurement(cell) for cell in ("2.4 H", "> 15 mg/dL (HH)", "0,215", "haemolysed", "120/80")]
+    [('2.4', ''), ('15', 'mg/dL'), ('0,215', ''), None, None]
+    """
+    found = _RESULT.fullmatch(cell.strip())
+    return (found["figures"], found["unit"] or "") if found else None
 
 
 def numbers(cells: pa.Array) -> pa.Array:
@@ -95,6 +119,11 @@ def truths(cells: pa.Array) -> pa.Array:
     return _look_up(cells, _TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
 
 
+def any_splits(cells: pa.Array) -> pa.Array:
+    """Where a source allows further splits, of its users' own naming."""
+    return map_distinct(ids(cells), lambda cell: _SPLITS.get(cell.casefold(), OTHER_SPLIT), pa.string())
+
+
 def splits(cells: pa.Array) -> pa.Array:
     return _look_up(cells, _SPLITS, pa.string(), "not a split; write train, val or test")
 
@@ -115,9 +144,23 @@ def names(cells: pa.Array) -> pa.Array:
 def labels(cells: pa.Array) -> pa.Array:
     """A whole column of labels: 0 and 1 if they are yes and no in any spelling, else integers, else names.
 
-    >>> labels(pa.array(["Yes", "no", "", "TRUE"])).to_pylist()
-    [1, 0, None, 1]
+    A placeholder is no label, and neither is a word among 1s and 0s.
+
+    >>> labels(pa.array(["Yes", "no", "", "TRUE", "?", "None"])).to_pylist()
+    [1, 0, None, 1, None, None]
     """
+    cells = ids(cells)
+    distinct = set(cells.drop_null().unique().to_pylist())
+    answers = distinct if distinct >= {"+", "-"} else {cell for cell in distinct if not _NO_ANSWER.fullmatch(cell)}
+    vague = {cell for cell in answers if cell.casefold() in ("none", "unknown", "unk")}
+    plain, figures = answers - vague, {cell for cell in answers if number(cell) is not None}
+    if figures == {"0", "1"}:
+        answers = figures | {cell for cell in answers if cell.casefold() in _TRUTHS}
+    elif len(plain) > 1 and (plain == figures or all(cell.casefold() in _TRUTHS for cell in plain)):
+        answers = plain
+    elif len({cell.casefold() for cell in plain}) == 2:  # Beside two names "None" may be a third, but not "Unknown".
+        answers = plain | {cell for cell in vague if cell.casefold() == "none"}
+    cells = pc.if_else(pc.is_in(cells, pa.array(list(answers), pa.string())), cells, None)
     for read in (truths, integers):
         with suppress(BadValue):
             return read(cells).cast(pa.int64())

@@ -1,5 +1,6 @@
-"""MEDS 0.4. It has no admissions, so a subject's whole record is one. A note is an event with text and no number."""
+"""MEDS 0.4. It has no admissions, so a subject's whole record is one. Notes are the texts of certain codes."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,18 +10,24 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import look_up
 from clinray.records.files import values
+from clinray.records.files.options import column_key
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Part, Reader, Table, filled, find_table
-from clinray.records.schema import SUMMARY, midnight_as_date
+from clinray.records.schema import LEFT_OUT, SUMMARY, is_summary, midnight_as_date, reasons
 from clinray.records.sources.source import Source
 
 _DEATH = "MEDS_DEATH"
-_SUMMARY_CODE = "LOINC/+18842-5"
+_NOTE_PREFIX = r"(?i)^(clinical_)?notes?/+"
+_NAMES_A_NOTE = re.compile(r"(?i)(^|[\W_])(notes?|reports?|summary|narrative|letter|document|text)($|[\W_])")
+_NAMES_A_RESULT = re.compile(r"(?i)(lab|medication|vitals?)//")
+_PROSE_CHARACTERS = 60  # on average; a result or a comment on one is shorter
+_SPLIT_FOLDERS = {"train", "tuning", "held_out"}
 
 
 class Meds(Source):
     name = "MEDS"
-    records_deaths = False
+    records_deaths = has_stays = False
+    if_no_notes = "has no code whose texts are notes; name yours, as in --category Nursing=CODE"
 
     @staticmethod
     def recognises(folder: Location) -> bool:
@@ -31,24 +38,75 @@ class Meds(Source):
         super().__init__(folder, reader)
         required = {"subject_id": KEY, "time": reader.time, "code": filled(values.strings), "text_value": values.texts}
         self.note_parts = self._open("data", required, {"numeric_value": values.numbers}).parts
+        self._subjects, self._deaths, texts = self._survey()
+        self._categories = self._note_codes(texts)
 
-    def label_files(self) -> Location | None:
-        return self._find("labels")
-
-    def _stays(self) -> pa.Table:
-        subjects, deaths = [], []
-        for block in Table(self.note_parts).only("subject_id", "time", "code").blocks():
+    def _survey(self) -> tuple[pa.Array, pa.Table, pa.Table]:
+        """The subjects, their deaths, and for each code with text its events' number and length and whether any has a
+        number too."""
+        subjects, deaths, texts = [], [], []
+        for block in Table(self.note_parts).blocks():
             subjects.append(block["subject_id"].unique())
             deaths.append(block.filter(pc.field("code") == _DEATH))
+            lengths, numeric = (
+                pc.utf8_length(block["text_value"]),
+                pc.is_finite(block["numeric_value"]).fill_null(False),
+            )
+            events = pa.table({"code": block["code"], "length": lengths, "numeric": numeric})
+            sums = [("length", "count"), ("length", "sum"), ("numeric", "any")]
+            texts.append(events.filter(pc.field("length") > 0).group_by("code").aggregate(sums))
         if not subjects:
             raise InputError(f"{self.folder / 'data'} holds no events")
-        ids = pa.chunked_array(subjects).unique()
-        stays = {"stay_id": ids, "patient_id": ids}
-        stays["death_time"] = look_up(ids, pa.concat_tables(deaths), "subject_id")["time"]
+        sums = [("length_count", "sum"), ("length_sum", "sum"), ("numeric_any", "any")]
+        totals = (
+            pa.concat_tables(texts)
+            .group_by("code")
+            .aggregate(sums)
+            .rename_columns(["code", "events", "length", "numeric"])
+        )
+        return pa.chunked_array(subjects).unique(), pa.concat_tables(deaths).sort_by("time"), totals
+
+    def _note_codes(self, texts: pa.Table) -> dict[str, str]:
+        """The category of each code of notes, told by the user's word, its name, its description or its prose."""
+        described = {}
+        if where := find_table(self.folder / "metadata", "codes"):
+            self.files.append(where)
+            codes = (
+                self.reader.open(where, {"code": values.strings}, {"description": values.strings}).read().drop_null()
+            )
+            described = dict(zip(*(column.to_pylist() for column in codes.columns), strict=True))
+        categories = {}
+        for row in texts.to_pylist():
+            code, description = row["code"], described.get(row["code"], "")
+            name = re.sub(_NOTE_PREFIX, "", code)
+            if column_key(code) in self.reader.options.categories:
+                categories[code] = code
+            elif column_key(name) in self.reader.options.categories:
+                categories[code] = name
+            elif pc.any(is_summary(pa.array([name, description]))).as_py():
+                categories[code] = SUMMARY
+            elif not (_NAMES_A_RESULT.match(code) or row["numeric"]) and (
+                _NAMES_A_NOTE.search(f"{code} {description}") or row["length"] >= _PROSE_CHARACTERS * row["events"]
+            ):
+                categories[code] = name
+        return categories
+
+    def label_files(self) -> Location | None:
+        where = self._find("labels")
+        tasks = [child.name for child in (where.children() if where else []) if child.is_folder()]
+        if len(tasks := sorted(set(tasks) - _SPLIT_FOLDERS)) > 1:
+            raise InputError(
+                f"{where} has the labels of {len(tasks)} tasks; choose one, as in --labels {where}/{tasks[0]}"
+            )
+        return where
+
+    def _stays(self) -> pa.Table:
+        ids = self._subjects
+        stays = {"stay_id": ids, "patient_id": ids, "death_time": look_up(ids, self._deaths, "subject_id")["time"]}
         if where := find_table(self.folder / "metadata", "subject_splits"):
             self.files.append(where)
-            splits = self.reader.open(where, {"subject_id": KEY, "split": values.splits}).read()
-            stays["split"] = look_up(ids, splits, "subject_id")["split"]
+            splits = self.reader.open(where, {"subject_id": KEY, "split": values.any_splits}).read()
+            stays["split"] = look_up(ids, splits, "subject_id")["split"].fill_null(values.OTHER_SPLIT)
         return pa.table(stays)
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
@@ -56,14 +114,15 @@ class Meds(Source):
         for events in part.blocks():
             rows = pa.array(np.arange(first, first + len(events))).cast(pa.string())
             first += len(events)
-            category = pc.replace_substring_regex(events["code"], r"(?i)^(clinical_)?notes?/+", "")
+            category = values.map_distinct(events["code"].combine_chunks(), self._categories.get, pa.string())
             notes = {
                 "note_id": pc.binary_join_element_wise(shard, rows, ":"),
                 "admission_id": events["subject_id"],
                 "patient_id": events["subject_id"],
-                "category": pc.if_else(pc.match_substring_regex(category, _SUMMARY_CODE), SUMMARY, category),
+                "category": category,
                 "time": midnight_as_date(events["time"]),
                 "text": events["text_value"],
+                LEFT_OUT: reasons(len(events), {"Text of a code that is not one of notes": category.is_null()}),
             }
             has_number = pc.is_finite(events["numeric_value"]).fill_null(False)
             yield pa.table(notes).filter(pc.and_not(pc.not_equal(events["text_value"], ""), has_number))

@@ -2,18 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.records.columns import look_up
+from clinray.records.columns import look_up, with_column, without
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Columns, Reader, filled
-from clinray.records.schema import EVENTS
+from clinray.records.placing import admission_at, during
+from clinray.records.schema import CONTRADICTED, EVENTS, LEFT_OUT, reasons
 from clinray.records.sources.diagnoses import chronic_conditions
 from clinray.records.sources.source import Source
-from clinray.records.vitals import CREATININE, measurements
+from clinray.records.vitals import CREATININE, is_measured, measurements
+
+_BASELINE = timedelta(days=7)  # how far KDIGO looks back
+_EMERGENCY = timedelta(days=1)  # Results from the emergency department have no admission yet.
 
 
 def later(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -48,10 +54,19 @@ class Mimic(Source):
         stays = {"stay_id": admissions["hadm_id"], "end": admissions["dischtime"]}
         return self._completed(pa.table(stays | self._about(admissions, admissions, admissions["admittime"])))
 
+    def owners(self) -> pa.Table:
+        return self._spans(timedelta())
+
+    def _spans(self, before: timedelta) -> pa.Table:
+        rows = self._admissions.read()
+        ids = {"admission_id": rows["hadm_id"], "patient_id": rows["subject_id"]}
+        return pa.table(ids | {"start": pc.subtract(rows["admittime"], before), "end": rows["dischtime"]})
+
     def _about(self, ids: pa.Table, admissions: pa.Table, start: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
         """The columns that follow from the patient and the admission."""
         patients = look_up(ids["subject_id"], self._patients.read(), "subject_id")
         died, discharged = self._died(admissions, patients), admissions["dischtime"]
+        recorded = pc.or_kleene(admissions["deathtime"].is_valid(), admissions["hospital_expire_flag"])
         stays = {
             "admission_id": ids["hadm_id"],
             "patient_id": ids["subject_id"],
@@ -60,6 +75,7 @@ class Mimic(Source):
             "age": self._age(patients, start),
             "label": pc.if_else(pc.or_(died, discharged.is_valid()), died.cast(pa.int64()), None),
             "sex": patients["gender"],
+            LEFT_OUT: reasons(len(ids), {CONTRADICTED: pc.and_not(recorded, died)}),
         }
         if self._find("DIAGNOSES_ICD"):
             optional = {"icd9_code": values.strings, "icd_code": values.strings, "icd_version": values.ids}
@@ -84,21 +100,54 @@ class Mimic(Source):
             if name == "PRESCRIPTIONS":
                 yield from self._prescriptions()
             elif variables is None:
-                items = self._open("D_LABITEMS", {"itemid": KEY, "label": values.strings}).read()
-                for block in self._results(name):
-                    names = look_up(block["itemid"], items, "itemid")["label"]
-                    events = [block["hadm_id"], block["time"], names, block["value"], block["valueuom"]]
-                    yield pa.table(events, names=EVENTS.names).filter(pc.field("variable").is_valid())
+                yield from self._lab_results()
             else:
-                yield from (measurements(block, variables) for block in self._results(name))
+                spans = self._spans(_BASELINE if set(variables) == {CREATININE} else _EMERGENCY)
+                for block in self._results(name):
+                    block = self._of_patients_admissions(block.filter(is_measured(block["itemid"], variables)), spans)
+                    self._count(
+                        "Results that are not a number", len(block) - len(found := measurements(block, variables))
+                    )
+                    yield found
+
+    def _lab_results(self) -> Iterator[pa.Table]:
+        items = self._open("D_LABITEMS", {"itemid": KEY, "label": values.strings}).read()
+        spans = self._spans(_EMERGENCY)
+        for block in self._results("LABEVENTS"):
+            admissions = pc.coalesce(block["hadm_id"], admission_at(block["subject_id"], block["charttime"], spans))
+            names = look_up(block["itemid"], items, "itemid")["label"]
+            # MIMIC-IV masks some values, and keeps their numbers.
+            masked = pc.match_substring_regex(block["value"], "^_+$").fill_null(True)
+            value = pc.if_else(masked, block["valuenum"].cast(pa.string()), block["value"])
+            events = pa.table([admissions, block["time"], names, value, block["valueuom"]], names=EVENTS.names)
+            yield self._whole(events, "Results of no admission, time or known test")
+
+    def _of_patients_admissions(self, results: pa.Table, spans: pa.Table) -> pa.Table:
+        """A row for a result's own admission, and for any other in whose span it lies, as in mimic-code's KDIGO."""
+        own = pa.table({"row": np.arange(len(results)), "admission_id": results["hadm_id"]}).drop_null()
+        pairs = pa.concat_tables([own, during(results["subject_id"], results["charttime"], spans)])
+        pairs = pairs.group_by(["row", "admission_id"], use_threads=False).aggregate([])
+        self._count("Results of no admission", len(results) - len(pairs["row"].unique()))
+        return with_column(results.take(pairs["row"]), "hadm_id", pairs["admission_id"])
+
+    def _whole(self, events: pa.Table, otherwise: str) -> pa.Table:
+        kept = events.filter(
+            pc.field("admission_id").is_valid() & pc.field("time").is_valid() & pc.field("variable").is_valid()
+        )
+        self._count(otherwise, len(events) - len(kept))
+        return kept
+
+    def _count(self, reason: str, rows: int) -> None:
+        self.reader.left_out[reason] += rows
 
     def _results(self, name: str) -> Iterator[pa.Table]:
         time = self.reader.readable_time
         required = {"hadm_id": values.ids, "itemid": KEY, "charttime": time, "value": values.strings}
         optional = {"storetime": time, "valuenum": values.numbers, "valueuom": values.strings, "error": values.truths}
-        for block in self._open(name, required, optional).blocks():
-            block = block.append_column("time", later(block["charttime"], block["storetime"]))
-            yield block.filter(pc.and_not(block["hadm_id"].is_valid(), block["error"].fill_null(False)))
+        for block in self._open(name, required, optional | {"subject_id": values.ids}).blocks():
+            kept = without(block, block["error"])
+            self._count("Results marked as errors", len(block) - len(kept))
+            yield kept.append_column("time", later(kept["charttime"], kept["storetime"]))
 
     def _prescriptions(self) -> Iterator[pa.Table]:
         required = {"hadm_id": values.ids, **dict.fromkeys(["drug", "dose_val_rx", "dose_unit_rx"], values.strings)}
@@ -108,4 +157,4 @@ class Mimic(Source):
             events = pa.table(
                 [block["hadm_id"], time, block["drug"], block["dose_val_rx"], block["dose_unit_rx"]], names=EVENTS.names
             )
-            yield events.filter(pc.field("time").is_valid() & pc.field("variable").is_valid())
+            yield self._whole(events, "Prescriptions of no admission, time or drug")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Part, Reader, find_table
-from clinray.records.schema import end_of_day
+from clinray.records.schema import LEFT_OUT, end_of_day, reasons
 from clinray.records.sources.listfiles import find_list_files
 from clinray.records.sources.mimic import Mimic, later
 
@@ -54,5 +54,6 @@ class Mimic3(Mimic):
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         for rows in part.blocks():
             charted = pc.coalesce(rows["charttime"], end_of_day(rows["chartdate"]))
-            names = {"row_id": "note_id", "hadm_id": "admission_id", "subject_id": "patient_id", "iserror": "retracted"}
+            names = {"row_id": "note_id", "hadm_id": "admission_id", "subject_id": "patient_id"}
+            rows = rows.append_column(LEFT_OUT, reasons(len(rows), {"Retracted": rows["iserror"]}))
             yield rows.rename_columns(names).append_column("time", later(charted, rows["storetime"]))

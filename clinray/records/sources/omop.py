@@ -1,23 +1,46 @@
-"""OMOP CDM 5.4. A visit is both the admission and the stay; an unknown time of day is stored as midnight."""
+"""OMOP CDM 5.3 and 5.4. A visit is both the admission and the stay; an unknown time of day is stored as midnight."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.columns import look_up
 from clinray.records.files import values
+from clinray.records.files.formats import Csv
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import KEY, Part, Reader, find_table
-from clinray.records.schema import SUMMARY, is_summary, midnight_as_date
+from clinray.records.files.tables import KEY, Part, Reader, Table, find_table
+from clinray.records.placing import admission_at, died_by
+from clinray.records.schema import (
+    CONTRADICTED,
+    LEFT_OUT,
+    NOT_INPATIENT,
+    SUMMARY,
+    TIME,
+    is_summary,
+    midnight_as_date,
+    reasons,
+)
 from clinray.records.sources.source import Source
 
-_SUMMARY_CONCEPTS = ["32824", "44814637"]  # the type concept "EHR discharge summary", and the note type it replaced
+# The type concept "EHR discharge summary", the note type that it replaced, and LOINC's LP173221-5 and 18842-5.
+_SUMMARY_CONCEPTS = ["32824", "44814637", "706531", "3020091"]
 _SEXES = {"8507": "M", "8532": "F"}
+_STILL_PATIENT, _DIED = "32220", "4216643"
+_INPATIENT = ["9201", "262", "8717", "32037"]  # with or without the emergency room, in a hospital, in intensive care
+# Outpatient, emergency room, long-term care, laboratory, pharmacy, home, telehealth, ambulance, clinic and office.
+_ELSEWHERE = ["9202", "9203", "42898160", "32036", "581458", "581476", "5083", "581478", "38004207", "581477"]
 
 
 def _when(table: pa.Table, name: str) -> pa.ChunkedArray:
     return pc.coalesce(table[f"{name}_datetime"], table[f"{name}_date"])
+
+
+def _among(concepts: pa.ChunkedArray, listed: list[str]) -> pa.ChunkedArray:
+    return pc.is_in(concepts, pa.array(listed, pa.string()))
 
 
 class Omop(Source):
@@ -30,51 +53,122 @@ class Omop(Source):
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)
         time, ids = reader.time, values.ids
+        required = {"note_id": KEY, "person_id": ids, "note_date": reader.ending_time, "note_text": values.texts}
+        optional = {
+            "note_datetime": reader.ending_time,
+            "note_title": values.strings,
+            "note_source_value": values.strings,
+        }
+        optional |= dict.fromkeys(["visit_occurrence_id", "visit_detail_id"], ids)
+        optional |= dict.fromkeys(["note_class_concept_id", "note_type_concept_id"], ids)
+        self.note_parts = self._open("note", required, optional).parts
         required = {"visit_occurrence_id": KEY, "person_id": KEY, "visit_start_date": time}
-        optional = dict.fromkeys(["visit_start_datetime", "visit_end_date", "visit_end_datetime"], time)
-        self._visits = self._open("visit_occurrence", required, optional)
-        required = {"note_id": KEY, "person_id": ids, "visit_occurrence_id": ids, "note_date": time}
-        optional = {"note_datetime": time, "note_title": values.strings}
-        optional |= {"note_class_concept_id": ids, "note_type_concept_id": ids}
-        self.note_parts = self._open("note", {**required, "note_text": values.texts}, optional).parts
-        self._summary_concepts = list(_SUMMARY_CONCEPTS)
-        if self._find("concept"):
-            for block in self._open("concept", {"concept_id": KEY, "concept_name": values.strings}).blocks():
-                named = is_summary(block["concept_name"])
-                self._summary_concepts += block["concept_id"].filter(named).to_pylist()
+        optional = {"visit_start_datetime": time} | dict.fromkeys(
+            ["visit_end_date", "visit_end_datetime"], reader.ending_time
+        )
+        optional |= dict.fromkeys(["visit_concept_id", "visit_type_concept_id"], ids)
+        optional |= dict.fromkeys(["discharged_to_concept_id", "discharge_to_concept_id"], ids)  # 5.4's name, and 5.3's
+        self._visits = _as_stays(self._open("visit_occurrence", required, optional).read())
+        columns = {"visit_detail_id": KEY, "visit_occurrence_id": ids}
+        self._details = self._open("visit_detail", columns).read() if self._find("visit_detail") else None
+        self._summary_concepts = [*_SUMMARY_CONCEPTS, *self._concepts_of_summaries()]
+
+    def _concepts_of_summaries(self) -> Iterator[str]:
+        if not self._find("concept"):
+            return
+        table = self._open(
+            "concept", {"concept_id": KEY, "concept_name": values.strings}, {"concept_code": values.strings}
+        )
+        for block in Table(list(map(_as_athena_writes, table.parts))).blocks():
+            named = pc.or_(is_summary(block["concept_name"]), is_summary(block["concept_code"]))
+            yield from (concept.strip('"') for concept in block["concept_id"].filter(named).to_pylist())
+
+    def owners(self) -> pa.Table:
+        return self._visits
 
     def _stays(self) -> pa.Table:
-        visits = self._visits.read()
-        start, end = _when(visits, "visit_start"), _when(visits, "visit_end")
-        stays = {
-            "stay_id": visits["visit_occurrence_id"],
-            "patient_id": visits["person_id"],
-            "start": start,
-            "end": end,
-        }
-        if self._find("death"):
-            time = self.reader.time
-            recorded = self._open("death", {"person_id": KEY, "death_date": time}, {"death_datetime": time}).read()
-            deaths = look_up(visits["person_id"], recorded, "person_id")
-            death = _when(deaths, "death")
-            after_start = pc.less_equal(start, midnight_as_date(death))
-            died = pc.and_(after_start, pc.less_equal(death, midnight_as_date(end)).fill_null(True)).fill_null(False)
-            stays["death_time"] = pc.if_else(died, death, None)
-            stays["label"] = pc.if_else(pc.or_(died, end.is_valid()), died.cast(pa.int64()), None)
+        visits = self._visits
+        stays = {name: visits[name] for name in ("patient_id", "start", "end")} | {"stay_id": visits["admission_id"]}
+        left_out = {NOT_INPATIENT: pc.invert(visits["inpatient"])}
+        discharged_dead = pc.equal(visits["discharged_to"], _DIED)
+        if self._find("death") or pc.any(discharged_dead).as_py():
+            during, before = self._deaths()
+            death = pc.coalesce(during, pc.if_else(discharged_dead, visits["end"], None))
+            died = pc.or_kleene(death.is_valid(), discharged_dead).fill_null(False)
+            stays["death_time"] = death
+            stays["label"] = pc.if_else(pc.or_(died, visits["end"].is_valid()), died.cast(pa.int64()), None)
+            left_alive = pc.and_(pc.invert(discharged_dead), pc.greater(death, visits["end"]))
+            left_out[CONTRADICTED] = pc.or_kleene(left_alive, pc.and_not(before, died))
         if self._find("person"):
             optional = {"year_of_birth": values.integers, "gender_concept_id": values.ids}
             people = look_up(
-                visits["person_id"], self._open("person", {"person_id": KEY}, optional).read(), "person_id"
+                visits["patient_id"], self._open("person", {"person_id": KEY}, optional).read(), "person_id"
             )
-            stays["age"] = pc.subtract(pc.year(start), people["year_of_birth"])
+            stays["age"] = pc.subtract(pc.year(visits["start"]), people["year_of_birth"])
             stays["sex"] = values.map_distinct(people["gender_concept_id"].combine_chunks(), _SEXES.get, pa.string())
-        return pa.table(stays)
+        return pa.table(stays | {LEFT_OUT: reasons(len(visits), left_out)})
+
+    def _deaths(self) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        """For each visit: the first death during it, and whether one is recorded before it.
+
+        A person should have one row. Of several, Themis prefers the death at discharge, so any one may count.
+        """
+        visits, time = self._visits, self.reader.time
+        deaths = pa.table({"patient_id": pa.nulls(0, pa.string()), "death": pa.nulls(0, TIME)})
+        if self._find("death"):
+            rows = self._open("death", {"person_id": KEY, "death_date": time}, {"death_datetime": time}).read()
+            deaths = pa.table({"patient_id": rows["person_id"], "death": _when(rows, "death")})
+        pairs = visits.select(["admission_id", "patient_id", "start", "end"]).join(
+            deaths, "patient_id", join_type="inner"
+        )
+        before = pc.less(midnight_as_date(pairs["death"]), pairs["start"])
+        during = pairs.filter(pc.and_not(died_by(pairs["death"], pairs["end"]).fill_null(True), before))
+        first = look_up(visits["admission_id"], during.sort_by("death"), "admission_id")["death"]
+        return first, pc.is_in(visits["admission_id"], pairs["admission_id"].filter(before).combine_chunks())
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
-        names = {"visit_occurrence_id": "admission_id", "person_id": "patient_id", "note_text": "text"}
+        inpatient = self._visits.filter(pc.field("inpatient")).select(["admission_id", "patient_id", "start", "end"])
+        # A note with only a date counts from the end of that day, which may be after the visit's.
+        inpatient = inpatient.set_column(3, "end", midnight_as_date(pc.floor_temporal(inpatient["end"], unit="day")))
         for rows in part.blocks():
             concepts = [rows["note_class_concept_id"], rows["note_type_concept_id"]]
-            by_concept = pc.or_(*(pc.is_in(concept, pa.array(self._summary_concepts)) for concept in concepts))
-            category = pc.if_else(by_concept, SUMMARY, pc.coalesce(rows["note_title"], concepts[0]))
-            notes = rows.rename_columns(names).append_column("category", category)
-            yield notes.append_column("time", midnight_as_date(_when(rows, "note")))
+            names = [rows["note_title"], rows["note_source_value"], concepts[0]]
+            signs = [*(_among(concept, self._summary_concepts) for concept in concepts), *map(is_summary, names)]
+            time, visits = _when(rows, "note"), [pc.if_else(pc.equal(v := rows["visit_occurrence_id"], "0"), None, v)]
+            if self._details is not None:
+                visits.append(look_up(rows["visit_detail_id"], self._details, "visit_detail_id")["visit_occurrence_id"])
+            notes = {
+                "note_id": rows["note_id"],
+                "admission_id": pc.coalesce(*visits, admission_at(rows["person_id"], time, inpatient)),
+                "patient_id": rows["person_id"],
+                "category": pc.if_else(reduce(pc.or_, signs), SUMMARY, pc.coalesce(*names)),
+                "time": time,
+                "text": rows["note_text"],
+            }
+            yield pa.table(notes)
+
+
+def _as_stays(visits: pa.Table) -> pa.Table:
+    start, kind = _when(visits, "visit_start"), visits["visit_concept_id"]
+    # The end of a visit that is still going on is only the day on which the data was taken.
+    end = pc.if_else(_among(visits["visit_type_concept_id"], [_STILL_PATIENT]), None, _when(visits, "visit_end"))
+    # Converters also file admissions under where they began, such as an observation room. Those last.
+    lasts = pc.greater_equal(end, pc.add(start, timedelta(days=1))).fill_null(True)
+    inpatient = pc.or_(pc.or_(_among(kind, _INPATIENT), kind.is_null()), pc.and_not(lasts, _among(kind, _ELSEWHERE)))
+    destination = pc.coalesce(visits["discharged_to_concept_id"], visits["discharge_to_concept_id"])
+    columns = {
+        "admission_id": visits["visit_occurrence_id"],
+        "patient_id": visits["person_id"],
+        "start": start,
+        "end": end,
+    }
+    return pa.table(
+        columns | {"inpatient": inpatient, "discharged_to": pc.if_else(pc.equal(destination, "0"), None, destination)}
+    )
+
+
+def _as_athena_writes(part: Part) -> Part:
+    """Its vocabulary has tabs between cells and no quoting, and a name may begin with a quotation mark."""
+    if isinstance(part.cells, Csv) and part.cells.separator == "\t":
+        return replace(part, cells=replace(part.cells, quoted=False))
+    return part

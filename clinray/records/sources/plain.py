@@ -14,17 +14,21 @@ from clinray.records.files import values
 from clinray.records.files.formats import format_of
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Columns, Part, Reader, Table, filled, find_table
+from clinray.records.midnights import unstamped
 from clinray.records.pieces import join_numbered, numbered
+from clinray.records.placing import died_by
 from clinray.records.schema import STAYS
-from clinray.records.sources.source import Source
+from clinray.records.sources.source import COHORT_FILE, SYNTHETIC_MARKER, Source
 
-_LONGEST_AFTER_A_STAY = timedelta(days=180)
+_LONGEST_ON_A_WARD = timedelta(days=90)  # after a stay in a unit
+_DATA_FILE = r"\.(csv|tsv|psv|dat|jsonl?|ndjson|parquet|feather|arrow|xls[xmb]?|ods|sas7bdat|dta|sav|rds|zip)(\.\w+)?"
 
 
 def stay_columns(reader: Reader) -> Columns:
     return {
         **dict.fromkeys(["admission_id", "patient_id"], values.ids),
-        **dict.fromkeys(["start", "end", "prediction_time", "death_time"], reader.time),
+        **dict.fromkeys(["start", "prediction_time", "death_time"], reader.time),
+        "end": reader.ending_time,
         "age": values.numbers,
         "transferred": values.truths,
         "split": values.splits,
@@ -32,7 +36,7 @@ def stay_columns(reader: Reader) -> Columns:
 
 
 def note_columns(reader: Reader) -> Columns:
-    return {"category": values.strings, "time": reader.readable_time, "patient_id": values.ids}
+    return {"category": values.strings, "time": reader.stamp, "patient_id": values.ids}
 
 
 def with_own_types(stays: pa.Table) -> pa.Table:
@@ -44,15 +48,36 @@ def with_own_types(stays: pa.Table) -> pa.Table:
     return stays
 
 
-def _refuse_later_deaths(stays: pa.Table) -> None:
-    """A stay in a unit can end well before a death in hospital, but not by half a year."""
-    dead = stays.filter(pc.field("death_time").is_valid())
-    late = pc.greater(dead["death_time"], pc.add(pc.coalesce(dead["end"], dead["start"]), _LONGEST_AFTER_A_STAY))
-    if count := pc.sum(late).as_py():
+def _died_in_hospital(stays: pa.Table, reader: Reader) -> pa.ChunkedArray:
+    """A death some days after a stay's end was on a ward if the stay was in a unit, and at home if it was the whole
+    admission. Only the user knows which."""
+    deaths, told = stays["death_time"], reader.options.later_deaths
+    later = pc.invert(died_by(deaths, stays["end"])).fill_null(False)
+    much_later = pc.greater(deaths, pc.add(pc.coalesce(stays["end"], stays["start"]), _LONGEST_ON_A_WARD))
+    unplaced = pc.and_(much_later, stays["end"].is_null())
+    if told == "in-hospital":
+        return deaths.is_valid()
+    if count := pc.sum(unplaced).as_py():
         raise InputError(
-            f"{count:,} stays have a death_time over {_LONGEST_AFTER_A_STAY.days} days after their end, so it is not "
-            "only of deaths in hospital; add a label column, or leave death_time empty for those who were discharged"
+            f"{count:,} stays have no end, and a death_time over {_LONGEST_ON_A_WARD.days} days after their start; add "
+            "their end or a label column, or if every death was in hospital, --later-deaths in-hospital"
         )
+    if not told and (count := pc.sum(pc.and_not(later, much_later)).as_py()):
+        raise InputError(
+            f"{count:,} stays have a death_time some days after their end, which may or may not be in hospital; "
+            "add a label column, or --later-deaths in-hospital or after-discharge"
+        )
+    if count := pc.sum(later).as_py():
+        reader.left_out["Deaths after discharge, which are not deaths in hospital"] = count
+    return pc.and_not(deaths.is_valid(), later)
+
+
+def _plain_name(variable: str) -> str:
+    """
+    >>> _plain_name("Creatinine, Serum"), _plain_name("Creatinine (urine)")
+    ('creatinine', 'creatinine urine')
+    """
+    return " ".join(word for word in re.findall(r"\w+", variable.casefold()) if word not in ("serum", "plasma"))
 
 
 class PlainTables(Source):
@@ -71,15 +96,21 @@ class PlainTables(Source):
         self.files += [*notes, *stays]
         self._note_table = self._table(notes, required, {**note_columns(reader), "piece": values.integers})
         if any("piece" in part.positions for part in self._note_table.parts):
+            self.if_note_ids_repeat = "it has the same piece twice, as two revisions of a note would; keep one revision"
             self._note_table = self._table(notes, {**required, "piece": filled(values.integers)}, note_columns(reader))
             self.join_pieces = join_numbered
         else:
             self.if_note_ids_repeat += ", or if they are pieces of one note, add --column piece=NAME for their order"
         self.note_parts = self._note_table.parts
-        self._stay_table = self._table(stays, {"stay_id": KEY}, stay_columns(reader), rest=True) if stays else None
+        columns = {**stay_columns(reader), **({"end": reader.time} if self.prepared else {})}
+        self._stay_table = self._table(stays, {"stay_id": KEY}, columns, rest=True) if stays else None
+        self.names_patients = not self.prepared or self.prepared.get(
+            "names_patients", "file" not in self.prepared["source"]
+        )
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
-        if reader.options.column:  # Some may be columns of the events, which are read only later.
-            self._table(self.event_files(), {}, {"variable": values.strings})
+        if reader.own.column:  # Some may be columns of the events, which are read only later.
+            for file in self.event_files():
+                reader.open(file, {}, {"variable": values.strings})
 
     def _files_of(self, name: str) -> list[Location]:
         """The files, or folders of parts, that make a table."""
@@ -89,26 +120,35 @@ class PlainTables(Source):
                 raise InputError(f"{self.folder} has no file {pattern}; check --table")
         if patterns:
             return [child for child in children if any(fnmatchcase(child.name, pattern) for pattern in patterns)]
+        where = self._find(name)
         for child in children:
-            if format_of(child) and re.match(rf"(?i){name}[\W_]*\d", child.name):
-                raise InputError(f"{child.name} would not be read; move it away, or add --table '{name}={name}*'")
-        return [where] if (where := self._find(name)) else []
+            is_another = where is None or not child.name.lower().startswith(where.name.lower())
+            if is_another and re.fullmatch(rf"(?i)([^.~].*[\W_])?{name}([\W\d_].*)?{_DATA_FILE}", child.name):
+                pattern = f"{name}*" if child.name.startswith(name) else "FILE"
+                remedy = f"add --table '{name}={pattern}'" if format_of(child, named=True) else "save it as CSV"
+                raise InputError(f"{child.name} would not be read; move it away, or {remedy}")
+        return [where] if where else []
 
     def _table(self, files: list[Location], required: Columns, optional: Columns, rest: bool = False) -> Table:
-        return Table([part for file in files for part in self.reader.open(file, required, optional, rest=rest).parts])
+        return Table(
+            [
+                part
+                for file in files
+                for part in self.reader.open(file, required, optional, rest=rest, is_users=True).parts
+            ]
+        )
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         for block in part.blocks():
             if self.join_pieces:
                 block = numbered(block)
-            yield block if self.prepared else self.reader.clock.with_dates_restored(block)
+            yield unstamped(block).drop_columns(["midnight"] if self.prepared else [])
 
     def _stays(self) -> pa.Table:
         if self._stay_table:
             stays = with_own_types(self._stay_table.read())
             if self._stay_table.has("death_time") and not self._stay_table.has("label"):
-                _refuse_later_deaths(stays)
-                stays = stays.append_column("label", stays["death_time"].is_valid().cast(pa.int64()))
+                stays = stays.append_column("label", _died_in_hospital(stays, self.reader).cast(pa.int64()))
         else:
             admissions = self._note_table.only("admission_id").read()["admission_id"].drop_null().unique()
             stays = pa.table({"stay_id": admissions, "admission_id": admissions})
@@ -118,6 +158,17 @@ class PlainTables(Source):
         if not self.reader.options.no_patient_returns:
             patients = look_up(patients, self._patients_in_notes(), "admission_id")["patient_id"]
         return with_column(stays, "patient_id", patients)
+
+    def owners(self) -> pa.Table | None:
+        if not (self._stay_table and self._stay_table.has("patient_id")) or self.reader.options.no_patient_returns:
+            return None
+        stays = self._stay_table.only("stay_id", "admission_id", "patient_id").read()
+        return with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
+
+    def _folder_files(self) -> list[Location]:
+        ours = (COHORT_FILE, SYNTHETIC_MARKER, "config.yaml", "run.json")
+        files = [child for child in self.folder.children() if not child.is_folder()]
+        return [file for file in files if not file.name.startswith(".") and file.name not in ours]
 
     def _patients_in_notes(self) -> pa.Table:
         if not self._note_table.has("patient_id"):
@@ -134,11 +185,12 @@ class PlainTables(Source):
     def events(self, variables: Collection[str] | None = None) -> Iterator[pa.Table]:
         required = {"admission_id": values.ids, "time": filled(self.reader.readable_time)}
         required |= {"variable": filled(values.strings), "value": values.strings}
-        spelled = {variable.casefold(): variable for variable in variables or ()}
+        spelled = {_plain_name(variable): variable for variable in variables or ()}
         for where in self.event_files():
-            for block in self.reader.open(where, required, {"unit": values.strings}).blocks():
+            for block in self.reader.open(where, required, {"unit": values.strings}, is_users=True).blocks():
                 if variables is not None:
                     names = block["variable"].combine_chunks()
-                    names = values.map_distinct(names, lambda name: spelled.get(name.casefold()), pa.string())
+                    names = values.map_distinct(names, lambda name: spelled.get(_plain_name(name)), pa.string())
+                    self.reader.left_out["Events of a variable that is not asked for"] += names.null_count
                     block = with_column(block, "variable", names).filter(names.is_valid())
                 yield block

@@ -1,5 +1,8 @@
 """The table of sources, and the one way to open whatever `--data` names."""
 
+import fnmatch
+from collections.abc import Mapping
+
 from clinray.errors import InputError
 from clinray.records.files.options import ReadOptions
 from clinray.records.files.storage import Location
@@ -17,11 +20,17 @@ from clinray.records.sources.source import Source
 SOURCES: tuple[type[Source], ...] = (SingleFile, Mimic4, Mimic3, Eicu, Omop, Meds, PlainTables)
 
 
-def open_source(where: Location, options: ReadOptions | None = None) -> Source:
-    """Recognise the source from its files, and check their headers."""
+def open_source(
+    where: Location, options: ReadOptions | None = None, earlier: Mapping[str, list[str]] | None = None
+) -> Source:
+    """Recognise the source from its files, and check their headers. `earlier` is a model's mappings."""
     if not where.exists():
         raise InputError(f"{where} does not exist; check --data")
-    reader = Reader(options or ReadOptions())
+    earlier, names = dict(earlier or {}), [child.name for child in where.children()]
+    earlier["table"] = [
+        pair for pair in earlier.get("table", []) if fnmatch.filter(names, pair.split("=", 1)[1].strip())
+    ]
+    reader = Reader(options or ReadOptions(), earlier)
     if reader.options.table:
         return PlainTables(where, reader)
     for kind in SOURCES:

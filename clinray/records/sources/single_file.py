@@ -1,6 +1,5 @@
 """One file of notes with their labels."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,13 +10,15 @@ from clinray.errors import InputError
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Part, Reader
-from clinray.records.schema import STAYS
+from clinray.records.hashes import hashes_of
+from clinray.records.id_columns import named_like_an_owner
+from clinray.records.midnights import unstamped
+from clinray.records.schema import ONE_LABEL_EACH, STAYS
 from clinray.records.sources.plain import note_columns, stay_columns, with_own_types
 from clinray.records.sources.source import Source
 
-_NOTE_COLUMNS = ("note_id", "text", "category", "time")
-_NAMES_A_PATIENT = r"(pat|patient|pt|subject|person|member)_?(id|key|no|num|number|mrn|mrn_id)?|mrn|uniquepid"
-_NAMES_AN_ADMISSION = r"(hadm|enc|encounter|encntr|visit|visit_occurrence|icustay)_?(id|key|no|num|number)|.*csn(_id)?"
+_NOTE_COLUMNS = ("note_id", "text", "category", "time", "midnight")
+_MULTILABEL_SHARE = 0.05
 
 
 class SingleFile(Source):
@@ -35,7 +36,8 @@ class SingleFile(Source):
         super().__init__(folder, reader)
         self.files.append(folder)
         optional = {"note_id": values.ids, "stay_id": values.ids, **note_columns(reader), **stay_columns(reader)}
-        self._table = reader.open(folder, {"text": values.texts}, optional, rest=True)
+        self._table = reader.open(folder, {"text": values.texts}, optional, rest=True, is_users=True)
+        self.names_patients = any(map(self._table.has, ("patient_id", "admission_id", "stay_id")))
         self.note_parts = self._table.parts
 
     def _identified(self, rows: pa.Table, part: Part, first: int) -> pa.Table:
@@ -60,14 +62,20 @@ class SingleFile(Source):
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         first = 0
         for block in part.blocks():
-            yield self._identified(self.reader.clock.with_dates_restored(block), part, first)
+            yield self._identified(unstamped(block), part, first)
             first += len(block)
 
     def _stays(self) -> pa.Table:
-        blocks = [block.drop_columns(_NOTE_COLUMNS) for part in self.note_parts for block in self._notes(part)]
+        blocks, texts = [], []
+        for block in (block for part in self.note_parts for block in self._notes(part)):
+            blocks.append(block.drop_columns(_NOTE_COLUMNS))
+            texts.append(hashes_of(block["text"].to_pylist()))
         if not blocks:
             raise InputError(f"{self.folder.name} has a header but no notes")
-        rows = with_own_types(pa.concat_tables(blocks)).filter(pc.field("stay_id").is_valid())
+        rows = with_own_types(pa.concat_tables(blocks))
+        if "label" in rows.column_names:
+            self._refuse_a_row_for_each_label(rows, np.concatenate(texts))
+        rows = rows.filter(pc.field("stay_id").is_valid())
         if not self._table.has("patient_id") and not self.reader.options.no_patient_returns:
             self._refuse_unmapped_patients(rows)
         others = [name for name in rows.column_names if name != "stay_id"]
@@ -79,16 +87,31 @@ class SingleFile(Source):
             if (pc.max(counted[f"{name}_count_distinct"]).as_py() or 0) <= 1:
                 stays[name] = counted[f"{name}_first"]
             elif name == "label" or name in STAYS.names:
-                raise InputError(f"{self.folder.name} gives one stay several values of {name}; its rows must agree")
+                remedy = ONE_LABEL_EACH if name == "label" else "its rows must agree"
+                raise InputError(f"{self.folder.name} gives one stay several values of {name}; {remedy}")
+            else:
+                self.reader.left_out[f"Column {name} of {self.folder.name}, which differs within a stay"] = 1
         return pa.table(stays)
 
     def _refuse_unmapped_patients(self, rows: pa.Table) -> None:
         """Each row would be taken for a patient of its own, and the real ones be on both sides of a split."""
-        for pattern in (_NAMES_A_PATIENT, _NAMES_AN_ADMISSION):
-            for name in rows.column_names:
-                ids = rows[name].drop_null()
-                if name not in STAYS.names and re.fullmatch(pattern, name) and len(ids.unique()) < len(ids):
-                    raise InputError(
-                        f"rows of {self.folder.name} share a {name}, so one patient could be on both sides of a split; "
-                        f"add --column patient_id={name}, or if no patient returns, --column patient_id=admission_id"
-                    )
+        for name in named_like_an_owner([name for name in rows.column_names if name not in STAYS.names]):
+            if len((ids := rows[name].drop_null()).unique()) < len(ids):
+                raise InputError(
+                    f"rows of {self.folder.name} share a {name}, so one patient could be on both sides of a split; "
+                    f"add --column patient_id={name}, or if no patient returns, --column patient_id=admission_id"
+                )
+
+    def _refuse_a_row_for_each_label(self, rows: pa.Table, texts: np.ndarray) -> None:
+        """Such texts have each of their labels once. Where many patients say the same few words, labels recur too."""
+        if set(rows["label"].drop_null().unique().to_pylist()) <= {0, 1}:
+            return
+        owners = rows["patient_id"] if self._table.has("patient_id") else pa.repeat("", len(rows))
+        same = pa.table({"text": texts, "owner": owners, "label": rows["label"]}).group_by(["text", "owner"])
+        counts = same.aggregate([("label", "count"), ("label", "count_distinct")])
+        sizes, kinds = counts["label_count"].to_numpy(), counts["label_count_distinct"].to_numpy()
+        several = sizes[kinds > 1].sum()
+        if several > _MULTILABEL_SHARE * len(rows) and kinds[kinds > 1].sum() >= 0.9 * several:
+            raise InputError(
+                f"{several:,} rows of {self.folder.name} repeat a text under another label; {ONE_LABEL_EACH}"
+            )

@@ -3,6 +3,7 @@
 import csv
 import io
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import look_up, with_column
 from clinray.records.files import values
-from clinray.records.files.options import column_key
+from clinray.records.files.formats import format_of
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import (
     KEY,
@@ -26,7 +27,7 @@ from clinray.records.files.tables import (
     find_table,
     refuse_repeats,
 )
-from clinray.records.schema import MATCHES, NOTES, STAYS, SUMMARY, UNCATEGORISED, conform, is_summary
+from clinray.records.schema import LEFT_OUT, MATCHES, STAMPED_NOTES, STAYS, conform
 
 SYNTHETIC_MARKER = "synthetic.json"
 COHORT_FILE, COHORT_FORMAT = "cohort.json", 1
@@ -42,6 +43,9 @@ class Source(ABC):
     if_note_ids_repeat = "each needs its own"
     records_deaths = True  # False if the data is not laid out for a study of mortality
     has_users_labels = False  # otherwise `label` is death in hospital
+    has_stays = True  # False if nothing in the data begins or ends
+    names_patients = True  # False if their ids are only the numbers of rows
+    if_no_notes = "has a header but no notes; check --data"
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         self.folder, self.reader = folder, reader
@@ -53,11 +57,14 @@ class Source(ABC):
 
     @abstractmethod
     def _stays(self) -> pa.Table:
-        """Any columns of the `stays` table. `label` is death in hospital, unless the user has supplied it."""
+        """Any columns of the `stays` table. `label` is death in hospital, unless the user has supplied it.
+
+        `LEFT_OUT` says why a stay has no place in a study of hospital outcomes.
+        """
 
     @abstractmethod
     def _notes(self, part: Part) -> Iterator[pa.Table]:
-        """Any columns of the `notes` table, and perhaps `retracted`."""
+        """Any columns of the `notes` table, and perhaps `midnight` and `LEFT_OUT`."""
 
     def events(self, variables: Collection[str] | None = None) -> Iterator[pa.Table]:
         """Blocks of the `events` table: the named variables, or else lab results and medications."""
@@ -88,21 +95,28 @@ class Source(ABC):
         return pa.table({field.name: columns.pop(field.name).cast(field.type) for field in STAYS} | columns)
 
     def notes(self, part: Part) -> Iterator[pa.Table]:
-        """Blocks of the `notes` table from one of `note_parts`, with the column `retracted`."""
-        renames = self.reader.options.categories
-
-        def rename(category: str) -> str:
-            if (key := column_key(category)) in renames:
-                self.reader.categories.add(key)
-            return renames.get(key, " ".join(category.split()))
-
+        """Blocks of the `notes` table from one of `note_parts`, with the columns `midnight` and `LEFT_OUT`."""
         for block in self._notes(part):
-            notes = conform(block, NOTES.append(pa.field("retracted", pa.bool_())))
-            category = values.map_distinct(
-                notes["category"].combine_chunks().fill_null(UNCATEGORISED), rename, pa.string()
-            )
-            category = pc.if_else(is_summary(category), SUMMARY, category)
-            yield with_column(notes, "category", category)
+            notes = conform(block, STAMPED_NOTES.append(pa.field(LEFT_OUT, pa.string())))
+            yield with_column(notes, "category", self.reader.our_categories(notes["category"].combine_chunks()))
+
+    def owners(self) -> pa.Table | None:
+        """Each `admission_id` with its `patient_id`, where a table other than the notes tells."""
+        return None
+
+    def left_out(self) -> Counter[str]:
+        """The files, columns and values that this process has passed over so far, by reason."""
+        read, found = {file.path for file in self.files} | self.reader.opened, +self.reader.left_out
+        for file in self._folder_files():
+            if file.path not in read and format_of(file):
+                found[f"File {file.name}, which is not read"] = 1
+            elif file.path not in read:
+                found["Files in the folder that are not tables, and are not read"] += 1
+        return found
+
+    def _folder_files(self) -> list[Location]:
+        """A publisher's folder has many tables that no job needs. In a user's own, each is there for a reason."""
+        return []
 
     def label_files(self) -> Location | None:
         """Labels that belong to this format, to be read as `--labels` would be."""
@@ -169,4 +183,4 @@ class Source(ABC):
 def read_matches(where: Location, reader: Reader) -> pa.Table:
     """A `matches` table."""
     columns = {field.name: KEY if field.type == pa.string() else filled(values.integers) for field in MATCHES}
-    return reader.open(where, columns).read()
+    return reader.open(where, columns, is_users=True).read()

@@ -17,6 +17,9 @@ def caveats(metrics: Mapping[str, Any]) -> list[str]:
         "Drafts whose admission has no notes, and were not checked": metrics.get("drafts_without_a_chart"),
         "Admissions that failed and were skipped (see skipped.parquet)": metrics["skipped_admissions"],
     }
+    left_out = metrics.get("left_out", {"notes": {}, "other": {}})
+    counts |= {f"Notes left out ({reason.lower()})": count for reason, count in left_out["notes"].items()}
+    counts |= left_out["other"]
     return [f"{what}: {count:,}" for what, count in counts.items() if count]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from clinray.records.categories import OTHERS, safe_counts, tally_categories
 from clinray.records.columns import positions_in
 from clinray.report.risk import paper
 from clinray.report.risk.table import Estimate, Table
@@ -22,10 +23,11 @@ def flow(metrics: dict[str, Any]) -> Table:
 
 def dropped(metrics: dict[str, Any], corpus: Corpus | None, models: Mapping[str, Model]) -> Table:
     rows = [[reason, "notes", count] for reason, count in metrics.get("cohort", {}).get("notes", {}).items() if count]
+    rows += [[reason, "", count] for reason, count in metrics.get("cohort", {}).get("other", {}).items()]
     for name, model in models.items():
         capped = {} if corpus is None else model.capped_words(corpus)
         rows += [[f"{name}: {reason}", "words", count] for reason, count in capped.items() if count]
-    return Table("left-out", "Notes and words left out", ["Reason", "Unit", "Count"], rows, labels=2)
+    return Table("left-out", "What was left out", ["Reason", "Unit", "Count"], rows, labels=2)
 
 
 def statistics(stays: pa.Table, corpus: Corpus | None, metrics: dict[str, Any]) -> Table:
@@ -55,10 +57,16 @@ def categories(corpus: Corpus | None, metrics: dict[str, Any]) -> Table | None:
     return _beside(table, paper.CATEGORIES) if paper.task(metrics) == "mortality" else table
 
 
+def common_categories(corpus: Corpus) -> list[str]:
+    patients = corpus.stays["patient_id"].take(owners_of(corpus.stay_offsets))
+    return list(safe_counts([tally_categories(corpus.notes["category"], patients)], most=None))
+
+
 def _taxonomy(corpus: Corpus) -> tuple[list[str], np.ndarray]:
-    """The categories, and for each note a number that stands for its stay and category."""
-    features = Features([], Features.categories_of(corpus))
-    names = features.categories
+    """The categories that are safe to name, and for each note a number that stands for its stay and category."""
+    common = set(map(category_key, common_categories(corpus)))
+    features = Features([], [name for name in Features.categories_of(corpus) if category_key(name) in common])
+    names = [*features.categories, OTHERS]
     return names, owners_of(corpus.stay_offsets) * len(names) + features.note_categories(corpus)
 
 

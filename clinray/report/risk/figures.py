@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
+from clinray.records.categories import OTHERS
 from clinray.report.page import MUTED, PALETTE, drawing, image
+from clinray.report.risk.cohort import common_categories
 from clinray.risk.evaluation.metrics import Run
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
@@ -81,16 +83,17 @@ def word_nodes(corpus: Corpus | None, predictions: pa.Table, models: Mapping[str
     names = [name for name in _NODE_MODELS if name in models]
     if corpus is None or not names:
         return {}
-    stay, drawn = _typical_stay(corpus, predictions), {}
+    stay, drawn, common = _typical_stay(corpus, predictions), {}, common_categories(corpus)
     for name in names:
         categories, layers = models[name].scorer.word_states(stay)
         if len(categories) < 3:
             continue
+        labels = [category if category in common else OTHERS for category in models[name].categories]
         shown = np.random.default_rng(0).permutation(len(categories))[:_MOST_NODES]
         with drawing(12, 3.1) as figure:
             grid = figure.subplots(1, len(layers), squeeze=False)[0]
             for axes, (layer, states) in zip(grid, layers.items(), strict=True):
-                _scatter(axes, _components(states)[shown], categories[shown], models[name].categories)
+                _scatter(axes, _components(states)[shown], categories[shown], labels)
                 axes.set(title=layer, xticks=[], yticks=[])
             figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=8, markerscale=2)
             drawn[name] = image(figure, f"Word nodes of one stay in each layer of {name}, coloured by category")

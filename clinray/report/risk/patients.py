@@ -13,6 +13,7 @@ from clinray.risk.evidence import copies_in, risk_after_each_note
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
+from clinray.risk.tasks.registry import TASKS
 
 _MOST_LISTED, _MOST_READABLE, _MOST_CHARACTERS = 1000, 100, 10_000_000
 
@@ -42,6 +43,7 @@ def write_patient_page(
     evidence, room, stays = evidence.filter(pc.field("stay_id").isin(list(rows))), _MOST_CHARACTERS, []
     for prediction in ranked(predictions).to_pylist():
         entry = {name: prediction[name] for name in ("stay_id", "patient_id", "risk", "predicted", "label")}
+        entry["seen"] = prediction.get("seen_in_training", False)
         if prediction["stay_id"] in rows and room > 0:
             stay = corpus.take([rows[prediction["stay_id"]]]).without_unused_words()
             room -= pc.sum(pc.utf8_length(stay.notes["text"])).as_py()
@@ -66,7 +68,7 @@ def write_patient_page(
 
 
 def _outcome(model: Model) -> str:
-    return model.question.definition.event or f"label {model.classes[-1]}"
+    return TASKS[model.about.get("task", "label")].load().event or f"label {model.classes[-1]}"
 
 
 def _notes(stay: Corpus) -> list[dict[str, Any]]:

@@ -27,6 +27,7 @@ function openStay(index) {
   markCurrent(byId("stays"), byId("stays").children[index]);
   byId("stay").textContent = `Stay ${stay.stay_id}: ${threshold === null ? `${stay.predicted}, ` : ""}${percent(stay.risk)}`;
   const facts = [stay.patient_id && `Patient ${stay.patient_id}`, stay.label !== null && `known outcome ${stay.label}`];
+  facts.push(stay.seen && "the model learnt from this patient, so the risk may be too sure");
   facts.push(stay.notes ? `${stay.notes.length} notes` : "only the first stays' notes are on this page; see evidence.parquet");
   byId("about").textContent = facts.filter(Boolean).join(" · ");
   byId("course").hidden = !(stay.steps?.length > 1);
@@ -89,7 +90,7 @@ function drawCourse() {
 
 byId("stays").append(
   ...stays.map((each, index) => {
-    const name = threshold === null ? `${each.stay_id}: ${each.predicted}` : each.stay_id;
+    const name = (threshold === null ? `${each.stay_id}: ${each.predicted}` : each.stay_id) + (each.seen ? " (seen in training)" : "");
     const cells = [element("span", { className: "muted" }, `${index + 1}.`), element("span", {}, name), element("b", {}, percent(each.risk))];
     return element("button", { onclick: () => openStay(index) }, ...cells);
   }),

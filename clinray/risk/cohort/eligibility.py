@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.columns import has_any, look_up, with_column, without
-from clinray.records.schema import TIME
+from clinray.records.schema import LEFT_OUT, NOT_INPATIENT, NOT_THE_ONLY_STAY, TIME, end_of_day
+from clinray.risk.cohort.deaths import with_doubts
+from clinray.risk.tasks.classes import may_be_deaths
 from clinray.risk.tasks.question import Question
 
 ADULT = 18
@@ -22,6 +24,7 @@ class Flow:
 
     steps: list[dict[str, Any]] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
+    other: Counter[str] = field(default_factory=Counter)  # files, columns and values that were not used
 
     def count(self, rule: str, dropped: int, left: int) -> None:
         if dropped or not self.steps:
@@ -37,19 +40,22 @@ class Flow:
             )
         return kept
 
-
-def is_binary(stays: pa.Table) -> bool:
-    """Whether any labels are only 0 and 1."""
-    return not has_any(stays, "label") or set(stays["label"].drop_null().unique().to_pylist()) <= {0, 1}
+    def drop_each(self, stays: pa.Table, why: pa.Array | pa.ChunkedArray) -> pa.Table:
+        """`stays` without those that have a reason to be dropped."""
+        stays = stays.append_column("the reason", why)
+        for reason in sorted(why.drop_null().unique().to_pylist()):
+            stays = self.drop(stays, pc.equal(stays["the reason"], reason), reason)
+        return stays.drop_columns("the reason")
 
 
 def eligible_stays(
-    stays: pa.Table, question: Question, events: pa.Table | None, flow: Flow, *, training: bool
+    stays: pa.Table, question: Question, events: pa.Table | None, flow: Flow, *, training: bool, labels_given: bool
 ) -> pa.Table:
     """The stays that fit the question, with `prediction_time` and `label` set, and `reads_summaries` added.
 
-    Unless `training`, stays without an outcome are kept, and so spared the rules that only hindsight can apply.
-    `events` is None where the stays' labels are to be used as they are.
+    The question must be `settled`. Unless `training`, stays without an outcome are kept, and so spared the rules that
+    only hindsight can apply. `events` is None where the stays' labels are to be used as they are,
+    and `labels_given` is whether those came in a file of their own.
     """
     task = question.definition
     flow.count("All stays", 0, len(stays))
@@ -62,33 +68,44 @@ def eligible_stays(
             "no stay has an outcome; add a label column to stays, name yours with --table stays=FILE and "
             "--column label=NAME, or add --labels"
         )
+    if task.icu_benchmark and events is None and not may_be_deaths(stays):
+        raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
     stays = _with_patients(stays, needed=training or events is not None or has_any(stays, "label"))
+    if has_any(stays, "prediction_time"):  # A stay that lacks its own is not asked about at the window's end instead.
+        stays = flow.drop(stays, stays["prediction_time"].is_null(), "No prediction time")
     stays = with_windows(stays, question)
-    # A death that has only its date is no earlier than the end of the stay, if that came on the same day.
-    dated = pc.equal(stays["death_time"], pc.floor_temporal(stays["end"], unit="day")).fill_null(False)
-    stays = with_column(stays, "death_time", pc.if_else(dated, stays["end"], stays["death_time"]))
+    # A death that has only its date is no earlier than the end of the stay, if that has a time on the same day.
+    last_day = pc.floor_temporal(stays["end"], unit="day")
+    dated = pc.and_(pc.equal(stays["death_time"], last_day), pc.not_equal(stays["end"], end_of_day(last_day)))
+    stays = with_column(stays, "death_time", pc.if_else(dated.fill_null(False), stays["end"], stays["death_time"]))
 
     if task.icu_benchmark:
+        stays = with_doubts(stays, of_labels=not task.variables and not labels_given)
         stays = _benchmark_rules(stays, flow)
-    if has_any(stays, "prediction_time") and question.window_hours != "all":
+    if has_any(stays, "prediction_time"):
         stays = flow.drop(stays, stays["prediction_time"].is_null(), "No start or prediction time")
-    ended = pc.and_not(pc.less(stays["end"], stays["prediction_time"]), stays["reads_summaries"])
-    stays = flow.drop(stays, ended, "Ended before the window did")
+    if not question.after_stay:
+        stays = flow.drop(stays, pc.less(stays["end"], stays["prediction_time"]), "Ended before the window did")
     stays = flow.drop(stays, pc.less_equal(stays["death_time"], stays["prediction_time"]), "Died within the window")
+    if task.icu_benchmark:
+        stays = flow.drop_each(stays, stays[LEFT_OUT])
+    stays = stays.drop_columns([LEFT_OUT] if LEFT_OUT in stays.column_names else [])
     if events is not None and task.variables:
-        label, known = task.labels(stays, events)
+        label, known = task.labels(stays, events, flow.other)
         stays = flow.drop(with_column(stays, "label", label), known, "Already had the outcome within the window")
     if training:
         stays = flow.drop(stays, stays["label"].is_null(), "Outcome unknown")
-    if task.icu_benchmark and not is_binary(stays):
-        raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
     return stays.sort_by("stay_id")
 
 
 def with_windows(stays: pa.Table, question: Question) -> pa.Table:
-    """Set `prediction_time`. Only the user's own question, asked at their own time, `reads_summaries`."""
-    is_own_time = pc.and_(stays["prediction_time"].is_valid(), question.definition.own_question)
-    stays = with_column(stays, "reads_summaries", is_own_time)
+    """Set `prediction_time`. Only the user's own question, asked at their own time, `reads_summaries`; and not while
+    the stay is known to be going on, when a summary of it can only be misdated."""
+    reads = pc.and_(stays["prediction_time"].is_valid(), question.definition.own_question)
+    if has_any(stays, "end"):
+        is_over = pc.less_equal(stays["end"], stays["prediction_time"]).fill_null(True)
+        reads = pc.and_(reads, pc.and_(is_over, bool(question.after_stay)))
+    stays = with_column(stays, "reads_summaries", reads)
     if question.window_hours != "all":
         window_end = pc.add(stays["start"], timedelta(hours=question.window_hours)).cast(TIME)
         stays = with_column(stays, "prediction_time", pc.coalesce(stays["prediction_time"], window_end))
@@ -110,8 +127,10 @@ def _benchmark_rules(stays: pa.Table, flow: Flow) -> pa.Table:
     def in_hindsight(unfit: Any) -> Any:
         return pc.and_(unfit, pc.or_(stays["label"].is_valid(), stays["end"].is_valid()))
 
+    stays = flow.drop(stays, pc.equal(stays[LEFT_OUT], NOT_INPATIENT), NOT_INPATIENT)
     stays = flow.drop(stays, in_hindsight(stays["transferred"]), "Transferred between wards or units")
     counts = stays.group_by("admission_id").aggregate([([], "count_all")])
     several = pc.greater(look_up(stays["admission_id"], counts, "admission_id")["count_all"], 1)
-    stays = flow.drop(stays, in_hindsight(several), "Not the only stay of its admission")
+    several = pc.or_kleene(in_hindsight(several), pc.equal(stays[LEFT_OUT], NOT_THE_ONLY_STAY))
+    stays = flow.drop(stays, several, NOT_THE_ONLY_STAY)
     return flow.drop(stays, pc.less(stays["age"], ADULT), f"Younger than {ADULT}")

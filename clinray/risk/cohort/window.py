@@ -1,6 +1,7 @@
 """Which notes a model may read. `assign` decides once admissions are whole; `screen` drops most others early."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -11,10 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import look_up, without
+from clinray.records.closing_notes import has_closing_category, reads_as_summary, records_death
+from clinray.records.columns import counts_of, look_up
 from clinray.records.files.options import column_key
 from clinray.records.files.values import map_distinct
-from clinray.records.schema import DISCHARGE, hours_between
+from clinray.records.schema import hours_between, reasons
+from clinray.risk.cohort.giveaways import notes_with
 from clinray.risk.tasks.question import Question
 from clinray.text.segment.tokens import tokenize
 
@@ -22,35 +25,33 @@ PAPER_CATEGORIES = ("radiology", "ecg", "nursing/other", "echo", "nursing", "phy
 PAPER_NOTES = 30
 EARLIEST = timedelta(days=30)  # A note dated longer before its stay is misdated or misfiled, so its time is unknown.
 
-_WRITTEN_AT_THE_END = (
-    rf"(?i)({DISCHARGE}|death|deceased|expir(ation|ed|y))[\W_]*(summ|note|letter|report|doc|instruction)"
-    r"|autopsy|post[\W_]*mortem|pronouncement"
-)
+_SUMMARY = "Discharge summary"  # as a reason
 _COMFORT_CARE = (
     r"(?i)comfort[\s-]+(measures|care|focused)|\b(cmo|dnr|dni|dnar)\b|do[\s-]+not[\s-]+(attempt\s+)?(resuscitat|intubat)"
     r"|\bno\s+cpr\b|end[\s-]+of[\s-]+life"
 )
 
 
-def _drop(notes: pa.Table, unfit: Any, reason: str, dropped: Counter[str]) -> pa.Table:
-    kept = without(notes, unfit)
-    dropped[reason] += len(notes) - len(kept)
-    return kept
+def _why_unreadable(notes: pa.Table, question: Question) -> pa.Array:
+    """Null for a note that may be read, going by its time and category. Notes carry their stay's start,
+    prediction_time and reads_summaries."""
+    why = {
+        "After the window": pc.greater(notes["time"], notes["prediction_time"]),
+        f"Dated over {EARLIEST.days} days before the stay": pc.less(
+            notes["time"], pc.subtract(notes["start"], EARLIEST)
+        ),
+    }
+    if not question.documents:
+        why[_SUMMARY] = pc.and_not(has_closing_category(notes["category"]), _may_read_summary(notes))
+    if question.protocol == "paper":
+        categories = notes["category"].combine_chunks()
+        other = map_distinct(categories, lambda name: column_key(name) not in PAPER_CATEGORIES, pa.bool_())
+        why["Not in the paper's six categories"] = other
+    return reasons(len(notes), why)
 
 
-def _readable(notes: pa.Table, question: Question, dropped: Counter[str]) -> pa.Table:
-    """Apply the rules to notes that carry their stay's start, prediction_time and reads_summaries."""
-    notes = _drop(notes, pc.greater(notes["time"], notes["prediction_time"]), "After the window", dropped)
-    early = pc.less(notes["time"], pc.subtract(notes["start"], EARLIEST))
-    notes = _drop(notes, early, f"Dated over {EARLIEST.days} days before the stay", dropped)
-    allowed = pc.and_(notes["reads_summaries"], notes["time"].is_valid())
-    summary = pc.and_not(pc.match_substring_regex(notes["category"], _WRITTEN_AT_THE_END), allowed)
-    notes = _drop(notes, summary, "Discharge summary", dropped)
-    if question.protocol != "paper":
-        return notes
-    categories = notes["category"].combine_chunks()
-    other = map_distinct(categories, lambda name: column_key(name) not in PAPER_CATEGORIES, pa.bool_())
-    return _drop(notes, other, "Not in the paper's six categories", dropped)
+def _may_read_summary(notes: pa.Table) -> pa.ChunkedArray:
+    return pc.and_(notes["reads_summaries"], notes["time"].is_valid())
 
 
 def _placed(notes: pa.Table, stays: pa.Table) -> pa.Table:
@@ -79,38 +80,74 @@ class Window:
     def screen(self, notes: pa.Table, dropped: Counter[str]) -> np.ndarray:
         """The rows of `notes` that some stay may read."""
         admissions = look_up(notes["admission_id"], self._widest, "admission_id")
-        placed = _placed(notes, admissions).append_column("row", pa.array(np.arange(len(notes))))
-        placed = _drop(placed, admissions["admission_id"].is_null(), "Not of a cohort stay", dropped)
-        return _readable(placed, self.question, dropped)["row"].to_numpy()
+        outside = reasons(len(notes), {"Not of a cohort stay": admissions["admission_id"].is_null()})
+        why = pc.coalesce(outside, _why_unreadable(_placed(notes, admissions), self.question))
+        dropped.update(counts_of(why.drop_null()))
+        return np.flatnonzero(why.is_null())
 
     def assign(self, notes: pa.Table, dropped: Counter[str], *, timed: bool) -> pa.Table:
         """Each stay's notes, by stay and then time: stay_id, hours and the columns of `notes`.
 
         `notes` holds whole admissions in order of time. `timed` is whether any note of the source has a time.
         """
-        notes = _drop(notes, _wordless(notes["text"]), "No words", dropped)
+        question = self.question
         rows = pa.table({"admission_id": notes["admission_id"], "row": np.arange(len(notes))})
         pairs = rows.join(self.stays, "admission_id", join_type="inner", use_threads=False)
         pairs = pairs.sort_by([("stay_id", "ascending"), ("row", "ascending")])
         placed = _placed(notes.drop_columns("text").take(pairs["row"]), pairs)
         placed = placed.append_column("row", pairs["row"]).append_column("stay_id", pairs["stay_id"])
-        # A note that another stay of the admission reads is not counted as dropped.
-        placed = _readable(placed, self.question, Counter())
-        has_window = placed["prediction_time"].is_valid()
+        unread = np.full(len(notes), "Not of a cohort stay", object)
+
+        def drop(why: Any) -> pa.Table:
+            fit = why.is_null()
+            unread[placed["row"].filter(pc.invert(fit))] = why.drop_null().to_pylist()
+            return placed.filter(fit)
+
+        def of_rows(mask: Any) -> pa.Array:
+            return pa.array(np.asarray(mask)[placed["row"]])
+
+        placed = drop(_why_unreadable(placed, question))
+        why = {"No words": of_rows(_wordless(notes["text"]))}
         if timed:
-            placed = _drop(placed, pc.and_(has_window, placed["time"].is_null()), "No time", dropped)
+            why["No time"] = pc.and_(placed["prediction_time"].is_valid(), placed["time"].is_null())
+        if question.drop:
+            why["Left out by --drop"] = of_rows(_named(notes, question.drop))
+        placed = drop(reasons(len(placed), why))
+        if not question.documents or _place_in_stay(placed["stay_id"]).any():
+            closing = pc.or_(pa.array(reads_as_summary(notes["text"])), has_closing_category(notes["category"]))
+            why = {
+                _SUMMARY: pc.and_not(of_rows(closing), _may_read_summary(placed)),
+                "Records the patient's death": of_rows(records_death(notes["text"])),
+            }
+            # A document that is labelled for what it says may be read, whatever it is.
+            is_document = pc.and_(_is_alone(placed["stay_id"]), bool(question.documents))
+            placed = drop(reasons(len(placed), {reason: pc.and_not(mask, is_document) for reason, mask in why.items()}))
         place = _place_in_stay(placed["stay_id"])
         unplaced = placed["prediction_time"].null_count or not timed
-        if unplaced and place.any() and self.question.window_hours != "all":
+        if unplaced and question.window_hours != "all" and place.any():
             missing = "stays have no start or prediction_time" if timed else "notes have no time"
             raise InputError(
                 f"{missing}, so a model could read what was written after the outcome; "
                 "add the column, or if every note is fair input, prepare or train with --window-hours all"
             )
-        if self.question.protocol == "paper":
-            placed = _drop(placed, place >= PAPER_NOTES, f"After a stay's first {PAPER_NOTES} notes", dropped)
-        hours = hours_between(placed["start"], placed["time"])
+        if question.protocol == "paper":
+            placed = drop(
+                reasons(len(placed), {f"After a stay's first {PAPER_NOTES} notes": pa.array(place >= PAPER_NOTES)})
+            )
+        dropped.update(np.delete(unread, placed["row"]).tolist())  # A note that any stay reads is not dropped.
+        origin = pc.coalesce(placed["start"], placed["prediction_time"]) if question.counts_back else placed["start"]
+        hours = hours_between(origin, placed["time"])
         return notes.take(placed["row"]).append_column("stay_id", placed["stay_id"]).append_column("hours", hours)
+
+
+def _named(notes: pa.Table, names: Sequence[str]) -> np.ndarray:
+    tokens = tokenize(notes["text"])
+    return notes_with(names, notes["category"], tokens.words, tokens.ids, tokens.offsets)
+
+
+def _is_alone(stay_ids: pa.ChunkedArray) -> pa.Array:
+    stay = np.asarray(stay_ids.combine_chunks().dictionary_encode().indices)
+    return pa.array(np.bincount(stay)[stay] == 1)
 
 
 def _wordless(texts: pa.ChunkedArray) -> np.ndarray:

@@ -6,11 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_NOT_SUBGROUPS = {"label", "split", "fold", "digest", "comfort_care", "notes", "words"}
+from clinray.records.columns import commonest_first
+from clinray.records.schema import STAYS
+
+_NOT_SUBGROUPS = {"label", "split", "fold", "digest", "comfort_care", "seen_in_training", "notes", "words"}
 _AGES = (45, 65, 80)
 _SHORT, _LONG = 600, 1600  # words a stay, as in the TM-HGNN paper
-_MOST_VALUES = 20  # A column with more is free text or an id.
-_FEWEST_STAYS = 10  # A smaller group has no useful score, and its name could point to a patient.
+_MOST_VALUES = 20  # Of a column with more, numbers are cut into thirds, and of names the commonest are scored.
+_FEWEST_PATIENTS = 10  # A smaller group has no useful score, and its name could point to a patient.
 
 
 def subgroups(stays: pa.Table) -> dict[str, dict[str, np.ndarray]]:
@@ -19,13 +22,19 @@ def subgroups(stays: pa.Table) -> dict[str, dict[str, np.ndarray]]:
     >>> {name: int(mask.sum()) for name, mask in subgroups(pa.table({"age": [30.0] * 12 + [70.0] * 10}))["age"].items()}
     {'under 45': 12, '65 to under 80': 10}
     """
-    columns = {}
-    for name in stays.column_names:
-        if name not in _NOT_SUBGROUPS and name not in {"stay_id", "patient_id", "admission_id"}:
-            groups = _divide(name, stays[name])
-            if groups := {group: mask for group, mask in groups.items() if _FEWEST_STAYS <= mask.sum() < len(mask)}:
-                columns[name] = groups
+    columns, owners = {}, stays["patient_id"] if "patient_id" in stays.column_names else np.arange(len(stays))
+    patients = np.unique(np.asarray(owners, str), return_inverse=True)[1]
+    for name in dividing_columns(stays):
+        groups = {group: mask for group, mask in _divide(name, stays[name]).items() if not mask.all()}
+        if groups := {group: mask for group, mask in groups.items() if len(set(patients[mask])) >= _FEWEST_PATIENTS}:
+            columns[name] = groups
     return columns
+
+
+def dividing_columns(stays: pa.Table) -> list[str]:
+    """Those that may hold subgroups."""
+    fixed = set(STAYS.names) - {"age", "transferred"}
+    return [name for name in stays.column_names if name not in _NOT_SUBGROUPS | fixed]
 
 
 def length_groups(stays: pa.Table) -> dict[str, np.ndarray]:
@@ -34,7 +43,7 @@ def length_groups(stays: pa.Table) -> dict[str, np.ndarray]:
         return {}
     words = stays["words"].to_numpy()
     groups = {"short": words < _SHORT, "medium": (words >= _SHORT) & (words <= _LONG), "long": words > _LONG}
-    return {name: mask for name, mask in groups.items() if mask.sum() >= _FEWEST_STAYS}
+    return {name: mask for name, mask in groups.items() if mask.sum() >= _FEWEST_PATIENTS}
 
 
 def _divide(name: str, column: pa.ChunkedArray) -> dict[str, np.ndarray]:
@@ -53,7 +62,7 @@ def _divide(name: str, column: pa.ChunkedArray) -> dict[str, np.ndarray]:
         cuts = _AGES if name == "age" else sorted({float(f"{cut:.3g}") for cut in thirds})
         middle = {f"{low:g} to under {high:g}": (numbers >= low) & (numbers < high) for low, high in pairwise(cuts)}
         return {f"under {cuts[0]:g}": numbers < cuts[0], **middle, f"{cuts[-1]:g} and over": numbers >= cuts[-1]}
-    return {str(value): _equal(column, value) for value in sorted(values)} if len(values) <= _MOST_VALUES else {}
+    return {str(value): _equal(column, value) for value in sorted(commonest_first(column)[:_MOST_VALUES])}
 
 
 def _equal(column: pa.ChunkedArray, value: object) -> np.ndarray:

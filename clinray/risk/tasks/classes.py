@@ -15,8 +15,9 @@ from clinray.risk.tasks.outcome import Outcome
 if TYPE_CHECKING:
     from torch import Tensor
 
-_SIGNS = dict.fromkeys(["negative", "absent", "alive", "survived", "control", "normal", "none"], -1)
-_SIGNS |= dict.fromkeys(["positive", "present", "dead", "died", "death", "deceased", "expired", "case", "abnormal"], 1)
+_ALIVE, _DEAD = ["alive", "survived"], ["dead", "died", "death", "deceased", "expired"]
+_SIGNS = dict.fromkeys(["negative", "absent", "control", "normal", "none", *_ALIVE], -1)
+_SIGNS |= dict.fromkeys(["positive", "present", "case", "abnormal", *_DEAD], 1)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Classes(Outcome):
     def targets(self, stays: pa.Table) -> np.ndarray:
         """Each label's position among the classes, int64[S]; -1 if it is not one of them."""
         return positions_in(stays["label"], self.names)
+
+    def groups(self, stays: pa.Table) -> tuple[np.ndarray, list[str]]:
+        return self.targets(stays), list(map(str, self.names))
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         """One for each class, [S, classes]. Of two the first is 0, so the softmax is the paper's sigmoid."""
@@ -102,6 +106,19 @@ class Classes(Outcome):
             return ""
         positive = 1 if set(self.names) <= {0, 1} else self.names[-1]
         return f"{counts_of(stays['label'])[positive]:,} {cases or f'with label {positive}'}"
+
+
+def may_be_deaths(stays: pa.Table) -> bool:
+    """Whether any labels are only 0 and 1, or two names of which one says that the patient died."""
+    classes = classes_of(stays["label"]) if "label" in stays.column_names else []
+    names = {str(name).casefold() for name in classes}
+    return names <= {"0", "1"} or names <= set(_ALIVE) or (len(classes) <= 2 and str(classes[-1]).casefold() in _DEAD)
+
+
+def has_died(labels: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Of labels that `may_be_deaths`."""
+    names = pc.utf8_lower(labels.cast(pa.string()))
+    return pc.if_else(labels.is_valid(), pc.is_in(names, pa.array(["1", *_DEAD])), None)
 
 
 def classes_of(labels: pa.ChunkedArray) -> list[Any]:

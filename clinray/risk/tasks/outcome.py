@@ -42,6 +42,10 @@ class Outcome(ABC):
         """The labels as `loss` takes them, with a row for each stay."""
 
     @abstractmethod
+    def groups(self, stays: pa.Table) -> tuple[np.ndarray, list[str]]:
+        """The stays in a few groups of like outcome: each one's group, int64[S], and the groups' names."""
+
+    @abstractmethod
     def prior(self, targets: "Tensor") -> "Tensor":
         """The outputs that suit a stay of which nothing is known, [outputs]."""
 

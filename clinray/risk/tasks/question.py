@@ -1,12 +1,19 @@
 """What a cohort was made for. It is stored with prepared data and in models."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.records.columns import has_any
 from clinray.risk.tasks.registry import TASKS
 from clinray.risk.tasks.task import Task
+
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,28 @@ class Question:
     task: str
     window_hours: float | Literal["all"]
     protocol: str = "default"
+    drop: tuple[str, ...] = ()  # categories and words whose notes are left out
+    # These two are None until `settled` has seen the stays.
+    after_stay: bool | None = None  # The outcome comes after the stay, as a readmission does.
+    documents: bool | None = None  # The label is about the text itself, and not about what is still to come.
+    counts_back: bool = True  # Without a start, a note's hours count from the prediction time.
+
+    @classmethod
+    def restore(cls, saved: Mapping[str, Any]) -> Self:
+        """From a model's or a cohort's description. Those of release 0.1 have only the first three fields."""
+        values: dict[str, Any] = {"counts_back": False} | {
+            field.name: saved[field.name] for field in fields(cls) if field.name in saved
+        }
+        values["drop"] = tuple(values.get("drop", ()))
+        return cls(**values)
+
+    def settled(self, stays: pa.Table) -> Self:
+        """With what the stays' times tell of the question, where nobody has said."""
+        own, asked = self.definition.own_question, stays["prediction_time"]
+        windowed = has_any(stays, "prediction_time") or (has_any(stays, "start") and self.window_hours != "all")
+        over = pc.mean(pc.less_equal(stays["end"], asked)).as_py() if "end" in stays.column_names else None
+        told = {"after_stay": own and (over or 0) >= _NEARLY_ALL, "documents": own and not windowed}
+        return replace(self, **{name: value for name, value in told.items() if getattr(self, name) is None})  # type: ignore[arg-type]
 
     def __post_init__(self) -> None:
         horizon = self.definition.horizon_hours

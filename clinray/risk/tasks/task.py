@@ -1,6 +1,7 @@
 """What every task says of itself. The defaults are those of a question that the user supplies."""
 
 import math
+from collections import Counter
 from typing import ClassVar
 
 import numpy as np
@@ -21,6 +22,9 @@ class Task:
     event: ClassVar[str | None] = None  # as in "risk of ..."
     cases: ClassVar[str | None] = None  # as in "141 ..."
 
-    def labels(self, stays: pa.Table, events: pa.Table) -> tuple[pa.Array, np.ndarray]:
-        """For a task with `variables`: each stay's label, and whether it was already known at its prediction time."""
+    def labels(self, stays: pa.Table, events: pa.Table, left_out: Counter[str]) -> tuple[pa.Array, np.ndarray]:
+        """For a task with `variables`: each stay's label, and whether it was already known at its prediction time.
+
+        It counts the values that it cannot use in `left_out`.
+        """
         raise NotImplementedError

@@ -31,10 +31,13 @@ class Trainer:
         if distributed.is_available() and distributed.is_initialized():
             self.rank, self.ranks = distributed.get_rank(), distributed.get_world_size()
         self.parameters: list[Tensor] = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        saved = network.state_dict(keep_vars=True)
+        self.buffers: list[Tensor] = [buffer for name, buffer in network.named_buffers() if name in saved]
+        self.learnt = [*self.parameters, *self.buffers]
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [torch.zeros((), device=network.device) for _ in self.parameters]
-        self.best = [parameter.detach().clone() for parameter in self.parameters]
+        self.best = [value.detach().clone() for value in self.learnt]
         self.epoch, self.best_epoch, self.best_loss = 0, 0, math.inf
 
     def gradients(self, inputs: Any, targets: Tensor, batch: np.ndarray, step: int) -> list[Tensor]:
@@ -65,6 +68,7 @@ class Trainer:
     def run_epoch(self, inputs: Any, targets: Tensor) -> float:
         """One pass over the stays. Returns their mean loss."""
         self.epoch += 1
+        self.network.train()
         order = np.random.default_rng([self.seed, self.epoch]).permutation(len(targets))
         batches = np.split(order, range(0, len(order), self.network.settings.batch_size)[1:])
         losses = [self.step(inputs, targets, batch, step) for step, batch in enumerate(batches)]
@@ -76,7 +80,7 @@ class Trainer:
     def keep_if_best(self, loss: float) -> None:
         if loss < self.best_loss:
             self.best_epoch, self.best_loss = self.epoch, loss
-            self.best = [parameter.detach().clone() for parameter in self.parameters]
+            self.best = [value.detach().clone() for value in self.learnt]
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over ranks."""
@@ -96,7 +100,7 @@ class Trainer:
         self.epoch, self.best_epoch = int(epoch), int(best_epoch)
 
     def _state(self) -> dict[str, Tensor]:
-        groups = ("parameters", "means", "squares", "steps", "best")
+        groups = ("learnt", "means", "squares", "steps", "best")
         return {f"{group}.{i}": value.detach() for group in groups for i, value in enumerate(getattr(self, group))}
 
 
@@ -123,8 +127,8 @@ def fit(network: Trainable, data: TrainingData) -> np.ndarray:
                 scores = outcome.plain_scores(outputs.numpy(), data.val_targets)
                 losses = {"epoch": trainer.epoch, "train_loss": train_loss, "val_loss": val_loss}
                 data.on_epoch(losses | {f"val_{name}": value for name, value in scores.items()}, trainer.save)
-        for parameter, best in zip(trainer.parameters, trainer.best, strict=True):
-            parameter.data.copy_(best)
+        for value, best in zip(trainer.learnt, trainer.best, strict=True):
+            value.data.copy_(best)
         outputs = trainer.validate(val, len(data.val))
     network.cpu()
     return outputs.numpy()

@@ -210,3 +210,23 @@ def test_the_authors_annotations_give_the_papers_counts(clinray_without_ray, ope
 def test_refusals(clinray_without_ray, ward, tmp_path, option, content, cause):
     with pytest.raises(clinray.InputError, match=cause):
         clinray_without_ray("provenance", "--data", ward, option, write(tmp_path / "given.jsonl", content))
+
+
+@pytest.mark.parametrize(
+    "voucher",
+    [
+        {"category": "Discharge Letter"},
+        {"category": "Death Summary"},
+        {"category": "Misc", "text": "Hospital course: Diuresed.\nDischarge medications: Lasix 40 mg daily."},
+        {"category": "Physician", "patient_id": "another"},
+    ],
+)
+def test_neither_a_summary_nor_another_patients_note_vouches_for_a_draft(clinray_without_ray, tmp_path, voucher):
+    chart = {"admission_id": "a", "patient_id": "p", "category": "Physician", "time": "2024-01-13 10:00"}
+    notes = [chart | {"note_id": "1", "text": "Furosemide 20 mg daily."}]
+    notes.append(chart | {"note_id": "2", "time": "2024-01-13 20:00", "text": "Lasix 40 mg daily."} | voucher)
+    (data := tmp_path / "data").mkdir()
+    write(data / "notes.jsonl", notes)
+    drafts = write(tmp_path / "drafts.jsonl", [{"admission_id": "a", "text": "Lasix 40 mg daily."}])
+    out = clinray_without_ray("provenance", "--data", data, "--summaries", drafts)
+    assert pq.read_table(out / "flags.parquet")["source_note_id"].to_pylist() == ["1"]

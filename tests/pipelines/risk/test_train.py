@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import stat
 from contextlib import suppress
 from pathlib import Path
 from subprocess import TimeoutExpired
@@ -20,7 +21,19 @@ from clinray.records.hashes import hashes_of, pack
 from tests.tables import note, read_csv, stay, write_csv, write_tables
 
 MARKER = "zyxmarkerqua"
-SETTINGS = ["--set", "epochs=12", "--set", "learning_rate=0.02", "--set", "min_count=2", "--set", "skip_commonest=0"]
+SETTINGS = [
+    "--allow",
+    "mottled",
+    "--allow",
+    "alert",
+    "--set",
+    "epochs=12",
+    "--set",
+    "learning_rate=0.02",
+    "--set",
+    "min_count=2",
+]
+SETTINGS += ["--set", "skip_commonest=0"]
 
 
 def write_patients(folder, first=0, count=90, labelled=True, category="Nursing"):
@@ -51,6 +64,7 @@ def watched(running):
                 if process.name() == "gcs_server":
                     seen.head = process.environ()
                     seen.scratch = Path(seen.head["HOME"])
+                    seen.mode = stat.S_IMODE(seen.scratch.parent.stat().st_mode)
                     seen.homes.append((seen.scratch / "ray_bootstrap_config.yaml").exists())
                     seen.logs |= {
                         f.name: f.read_bytes() for f in seen.scratch.glob("session_latest/logs/**/*") if f.is_file()
@@ -106,7 +120,8 @@ def test_a_default_run_stays_on_this_machine_and_cleans_up(trained):
     assert guards.items() <= seen.head.items()
     assert len(seen.head["RAY_AUTH_TOKEN"]) == 64
     assert seen.homes[0]  # The file that keeps Ray from asking the cloud metadata addresses was in place.
-    assert not seen.scratch.exists()
+    assert seen.mode == 0o700  # Ray opens its own folder to all, so that lies within one of ours.
+    assert not seen.scratch.parent.exists()
 
 
 def test_no_word_or_patient_is_in_the_terminal_rays_logs_or_mlflow(launch, trained):

@@ -1,10 +1,14 @@
 """Bad input, the output folder and resuming, through `prepare`."""
 
+import errno
 import os
 import re
 import stat
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -13,7 +17,7 @@ from clinray import cli
 from clinray.errors import InputError
 from clinray.pipelines.risk import tokenising
 from clinray.pipelines.runtime import cluster as runtime
-from clinray.pipelines.runtime import shards
+from clinray.pipelines.runtime import shards, workspace
 from clinray.records import limits
 from tests.tables import note, stay, write_csv, write_tables
 
@@ -31,6 +35,7 @@ SEEN_FROM_HEADERS = {
     "row 2, column start: not a readable time": {"stays": [stay("a", start="SECRET")]},
     "repeats a stay_id, in records 1 and 2": {"stays": [stay("SECRET"), stay("SECRET")]},
     "same label": {"stays": [stay("1"), stay("2")]},
+    "no end or death_time": {"stays": [stay("1", end=None), stay("2", end=None, label=1)]},
     "no stay has an outcome": {"stays": [{"stay_id": "SECRET", "patient_id": "SECRET"}]},
 }
 SEEN_IN_THE_NOTES = {
@@ -133,7 +138,7 @@ def test_unfinished_work_is_resumed_unless_the_data_has_changed(prepare, monkeyp
 
 def test_the_number_of_shards_changes_nothing(prepare, hospital, monkeypatch):
     few = prepare(hospital)
-    monkeypatch.setattr(tokenising, "gather", lambda *arguments: shards.gather(*arguments, shard_bytes=100_000))
+    monkeypatch.setattr(tokenising, "gather", partial(shards.gather, shard_bytes=100_000))
     monkeypatch.setattr(shards, "_STORED_BLOCK_BYTES", 1)
     many = prepare(hospital)
     assert (many.stays, many.notes, many.cohort) == (few.stays, few.notes, few.cohort)
@@ -164,3 +169,75 @@ def test_options_are_checked_without_the_heavy_libraries():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "clinray.cli" in loaded
     assert {"numpy", "pyarrow", "ray", "torch", "mlflow"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".work/draft.txt"])
+def test_a_folder_of_someones_hidden_files_is_left_alone(clinray_without_ray, data, tmp_path, name):
+    (file := tmp_path / "out" / name).parent.mkdir(parents=True)
+    file.write_text("mine")
+    with pytest.raises(InputError, match="holds other files"):
+        clinray_without_ray("prepare", "--data", data, "--out", tmp_path / "out")
+    assert file.read_text() == "mine"
+
+
+def test_an_edited_word_list_makes_another_run(clinray_without_ray, monkeypatch, data, tmp_path):
+    (listed := tmp_path / "package" / "words.yaml").parent.mkdir()
+    monkeypatch.setattr(workspace, "resources", SimpleNamespace(files=lambda package: listed.parent))
+    listed.write_text("one")
+    out = clinray_without_ray("prepare", "--data", data)
+    listed.write_text("two")
+    with pytest.raises(InputError, match="results of other data or settings"):
+        clinray_without_ray("prepare", "--data", data, "--out", out)
+
+
+def test_a_database_is_made_whole_or_not_at_all(monkeypatch, tmp_path):
+    from clinray.pipelines.runtime import tracking
+
+    def killed(uri):
+        Path(uri.removeprefix("sqlite:///")).write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tracking, "MlflowClient", killed)
+        with pytest.raises(KeyboardInterrupt):
+            tracking._create_whole(tmp_path / "mlflow.db")
+    tracking._create_whole(tmp_path / "mlflow.db")
+    assert [file.name for file in tmp_path.iterdir()] == ["mlflow.db"]
+    assert tracking.MlflowClient(f"sqlite:///{tmp_path}/mlflow.db").search_experiments()
+
+
+def test_a_full_disk_gets_one_line_whichever_library_meets_it(monkeypatch, capsys):
+    def run(arguments):
+        raise RuntimeError("a worker failed") from OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(cli, "run", run)
+    monkeypatch.setattr(cli.signal, "signal", lambda *handler: None)
+    assert cli.main([]) == 2
+    assert re.fullmatch("clinray: the disk is full[^\n]*\n", capsys.readouterr().err)
+
+
+def test_compiled_loops_have_a_folder_where_nothing_else_is_writable():
+    code = "import os; os.access = lambda *_: False; import clinray, numba; print(numba.config.CACHE_DIR)"
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    folder = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=environment
+    ).stdout.strip()
+    assert "clinray-compiled-" in folder
+    assert not Path(folder).exists()
+
+
+def test_values_in_a_config_file_are_read_as_they_were_typed(tmp_path):
+    (file := tmp_path / "config.yaml").write_text("admissions: [00123, 1_000, 12:30]\nseed: 010\nno_flags: yes\n")
+    options = cli.parse(["provenance", "--config", str(file)])[1]
+    assert (options.admissions, options.seed, options.no_flags) == ("00123,1_000,12:30", 10, True)
+
+
+def test_a_model_with_two_names_is_compared_once():
+    lineup = cli.parse(["compare"])[1].lineup()
+    assert len({"t-hgnn", "tm-hgnn-no-hierarchy"} & set(lineup)) == 1
+
+
+def test_a_value_that_a_space_fixes_holds_in_the_first_trial(tmp_path):
+    (file := tmp_path / "space.yaml").write_text("model: tm-hgnn\nsearch: {epochs: 3, dropout: [0.1, 0.2]}\n")
+    defaults = cli.parse(["tune", "--space", str(file)])[1].defaults
+    assert (defaults.epochs, defaults.dropout) == (3, 0.3)

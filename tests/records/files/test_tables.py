@@ -34,7 +34,7 @@ def read(file, content=None, **reading):
     if content is not None:
         file.write_bytes(content.encode() if isinstance(content, str) else content)
     reader = Reader(ReadOptions(**reading))
-    table = reader.open(Location.of(file), {"note_id": KEY, "text": values.texts}, {"time": reader.time})
+    table = reader.open(Location.of(file), {"note_id": KEY, "text": values.texts}, {"time": reader.time}, is_users=True)
     return table.read().to_pylist()
 
 
@@ -73,11 +73,51 @@ def test_every_format_gives_the_same_rows(tmp_path):
     assert read(parts) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "gb18030"])
 def test_another_encoding_is_named_and_never_guessed(tmp_path, encoding):
     with pytest.raises(InputError, match="--encoding"):
         read(tmp_path / "notes.csv", saved().encode(encoding))
     assert read(tmp_path / "notes.csv", encoding=encoding) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_says_what_it_is_by_its_mark(tmp_path, encoding):
+    assert read(tmp_path / "notes.csv", ("\ufeff" + saved()).encode(encoding)) == ROWS
+
+
+@pytest.mark.parametrize("separator", "\t|,")
+def test_a_note_that_opens_with_a_quote_swallows_no_rows(tmp_path, separator):
+    rows = [
+        "note_id,time,text",
+        '1,2024-03-01 09:00,"SECRET per pt',
+        "2,2024-03-02 10:00,Died",
+        "3,2024-03-02 11:00,5'10\"",
+    ]
+    content = "\n".join(rows).replace(",", separator)
+    with pytest.raises(InputError, match=r"row 2 opens a quote.*--no-quoting"):
+        read(tmp_path / "notes.tsv", content)
+    assert [row["text"] for row in read(tmp_path / "notes.tsv", no_quoting=True)] == [
+        '"SECRET per pt',
+        "Died",
+        "5'10\"",
+    ]
+
+
+def test_a_table_within_a_note_is_not_taken_for_swallowed_rows(tmp_path):
+    text = "Labs\nNa\t140\tnormal\nK\t4.1\tnormal"
+    assert read(tmp_path / "n.tsv", f'note_id\ttime\ttext\n1\t2024-03-01 09:00\t"{text}"\n')[0]["text"] == text
+
+
+def test_a_later_block_can_settle_whether_days_come_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "BLOCK_BYTES", 256)
+    rows = read(tmp_path / "n.csv", "note_id,time,text\n" + "1,01/02/2024,a\n" * 99 + "2,25/03/2024,b\n")
+    assert rows[0]["time"] == datetime(2024, 2, 1)
+
+
+def test_ids_that_a_float_has_rounded_are_refused(tmp_path):
+    pq.write_table(pa.table({"note_id": [2.0**60], "text": ["a"]}), tmp_path / "notes.parquet")
+    with pytest.raises(InputError, match="stored as a float"):
+        read(tmp_path / "notes.parquet")
 
 
 def test_columns_are_mapped_even_over_a_column_of_our_name(tmp_path):
@@ -96,6 +136,7 @@ FAULTS = {
     "note_id,time,text\n1,,a\n2,SECRET,b\n": "row 3, column time: not a readable time",
     "note_id,time,text\n,,SECRET\n": "row 2, column note_id: empty",
     "note_id,time,text\n1.23457E+11,,SECRET\n": "scientific notation",
+    "note_id;time;text\n9,87654e+12;;SECRET\n": "scientific notation; export",
     'note_id,time,text\n1,,fine\n2,,"SECRET is cut sho': "cut short",
     f"note_id,time,text\n{FILLER}2,,SECRET\udce9\n": "not utf-8 text",
 }
@@ -157,6 +198,11 @@ def test_a_table_is_found_in_any_case_but_not_chosen_from_two(tmp_path):
     [
         (["yes", "No", " Y", None], [1, 0, 1, None]),
         (["True", "FALSE"], [1, 0]),
+        (["1", "0", ".", "?", "None", "n/a", "-", "pending"], [1, 0, *[None] * 6]),
+        (["yes", "no", "Unknown"], [1, 0, None]),
+        (["yes", "no", "maybe"], ["yes", "no", "maybe"]),
+        (["died", "home", "unknown", "?"], ["died", "home", None, None]),
+        (["+", "-"], ["+", "-"]),
         ([True, False], [1, 0]),
         ([1.0, 0.0, float("nan")], [1, 0, None]),
         (["1.0", "0", "2"], [1, 0, 2]),

@@ -1,5 +1,7 @@
 """A hospital's own export, as its database writes it."""
 
+import base64
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -40,7 +42,7 @@ def test_the_pieces_of_a_note_are_joined_in_order(prepare, tmp_path):
     notes = prepare(folder, "--column", "piece=line").notes
     assert (notes["long"]["text"], notes["long"]["time"], len(notes)) == (text, hour(2), 7)
     write_csv(folder / "notes.csv", [*pieces, pieces[0]])
-    with pytest.raises(InputError, match="repeats a note_id"):
+    with pytest.raises(InputError, match="as two revisions of a note would"):
         prepare(folder, "--column", "piece=line")
     write_csv(folder / "notes.csv", [pieces[0] | {"line": None}, *pieces[1:]])
     with pytest.raises(InputError, match="row 2, column piece: empty"):
@@ -53,11 +55,16 @@ def unlabelled(**columns):
 
 def test_a_death_long_after_the_stay_is_not_taken_for_one_in_hospital(prepare, tmp_path):
     stays = unlabelled(end=hour(100), death_time=None)
-    stays[0]["death_time"] = hour(300)
-    assert prepare(write_tables(tmp_path / "ward", notes=NOTES, stays=stays)).stays["s0"]["label"] == 1
-    stays[1]["death_time"] = hour(24 * 400)
-    with pytest.raises(InputError, match="1 stays have a death_time over 180 days after their end"):
-        prepare(write_tables(tmp_path / "home", notes=NOTES, stays=stays))
+    stays[0]["death_time"], stays[1]["death_time"] = hour(100.5), hour(24 * 150)
+    found = prepare(write_tables(tmp_path / "export", notes=NOTES, stays=stays))
+    assert [found.stays[name]["label"] for name in ("s0", "s1")] == [1, 0]
+    assert found.cohort["other"] == {"Deaths after discharge, which are not deaths in hospital": 1}
+    stays[1]["death_time"] = hour(300)
+    data = write_tables(tmp_path / "export", stays=stays)
+    with pytest.raises(InputError, match=r"1 stays have a death_time some days after.*--later-deaths"):
+        prepare(data)
+    for told, label in {"in-hospital": 1, "after-discharge": 0}.items():
+        assert prepare(data, "--later-deaths", told).stays["s1"]["label"] == label
 
 
 def test_a_death_with_only_a_date_is_not_moved_into_the_window(prepare, tmp_path):
@@ -107,3 +114,52 @@ def test_the_columns_of_events_can_be_mapped(clinray_without_ray, tmp_path):
 def test_data_without_summaries_is_refused_with_its_categories(clinray_without_ray, tmp_path):
     with pytest.raises(InputError, match=r"no note is a discharge summary \(there are Nursing 6\)"):
         clinray_without_ray("provenance", "--data", write_tables(tmp_path / "export", notes=NOTES))
+
+
+@pytest.mark.parametrize("name", ["notes_part2.csv", "nursing notes.tsv", "Notes (1).xlsx", "stays-old.json"])
+def test_no_file_that_is_named_like_a_table_is_passed_over(prepare, tmp_path, name):
+    (write_tables(tmp_path / "export", notes=NOTES, stays=STAYS) / name).touch()
+    with pytest.raises(InputError, match="would not be read"):
+        prepare(tmp_path / "export")
+
+
+def test_other_files_and_columns_are_counted(prepare, tmp_path):
+    data = write_tables(
+        tmp_path / "export", notes=[row | {"author": "A"} for row in NOTES], stays=STAYS, wards=[{"a": 1}]
+    )
+    (data / "SECRET scan.pdf").touch()
+    assert prepare(data).cohort["other"] == {
+        "Column author of notes.csv, which is not read": 1,
+        "File wards.csv, which is not read": 1,
+        "Files in the folder that are not tables, and are not read": 1,
+    }
+
+
+def test_further_columns_of_labels_are_subgroups(prepare, tmp_path):
+    labels = write_csv(tmp_path / "labels.csv", [{"stay_id": row["stay_id"], "label": 1, "Arm": "B"} for row in STAYS])
+    found = prepare(write_tables(tmp_path / "export", notes=NOTES, stays=STAYS), "--labels", labels)
+    assert {row["arm"] for row in found.stays.values()} == {"B"}
+
+
+@pytest.mark.parametrize("wrap", [base64.b64encode, base64.encodebytes])
+def test_encoded_text_is_refused(prepare, tmp_path, wrap):
+    text = f"<body>{wrap(b'Intubated overnight, and on two pressors. ' * 3).decode()}</body>"
+    link = note("link", "s0", text=f"Seen by the night team and doing well. Scan: https://pacs/{'aB3' * 14}")
+    assert "link" in prepare(write_tables(tmp_path / "export", notes=[*NOTES, link], stays=STAYS)).notes
+    with pytest.raises(InputError, match=r"record 7 of notes\.csv holds base64"):
+        prepare(write_tables(tmp_path / "export", notes=[*NOTES, note("coded", "s0", text=text)]))
+
+
+def test_a_note_in_another_patients_admission_is_refused(prepare, tmp_path):
+    notes = [*NOTES, note("stray", "s0", patient_id="SECRET")]
+    with pytest.raises(InputError, match=r"^1 notes name another patient"):
+        prepare(write_tables(tmp_path / "export", notes=notes, stays=STAYS))
+
+
+def test_a_row_for_each_label_of_a_text_is_refused(prepare, tmp_path):
+    rows = [{"text": f"case {n}", "label": label} for n in range(9) for label in ("heart", "lung", "skin")[: 1 + n % 3]]
+    with pytest.raises(InputError, match=r"repeat a text under another label.*--task multilabel"):
+        prepare(write_csv(tmp_path / "rows.csv", rows))
+    # Many patients come with the same few words, and go different ways.
+    rows = [{"text": "chest pain", "label": label} for label in ("heart", "lung", "skin") * 4]
+    assert len(prepare(write_csv(tmp_path / "rows.csv", rows)).stays) == 12

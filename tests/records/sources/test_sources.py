@@ -9,6 +9,7 @@ import pytest
 
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
+from clinray.records.schema import LEFT_OUT
 from clinray.records.sources.meds import meds_predictions
 from clinray.records.sources.registry import open_source
 from clinray.records.vitals import BENCHMARK_VARIABLES
@@ -24,7 +25,7 @@ def patients(hospital):
     stays["end"] = stays["death_time"].fillna(stays["end"])
     notes = pa.concat_tables(source.notes(source.note_parts[0])).to_pandas()
     notes = notes[notes.admission_id.isin(stays.admission_id) & notes.category.isin(["Radiology", "Discharge summary"])]
-    return stays, notes[notes.retracted.isna()].drop(columns="retracted")
+    return stays, notes[notes[LEFT_OUT].isna()].drop(columns=[LEFT_OUT, "midnight"])
 
 
 def save(folder, **tables):

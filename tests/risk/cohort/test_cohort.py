@@ -66,7 +66,7 @@ def test_without_a_label_the_time_of_death_is_the_outcome(prepare, tmp_path):
 
 
 def test_stays_without_patients_are_refused_until_none_is_said_to_return(prepare, tmp_path):
-    data = one_note_each(tmp_path / "d", [{"stay_id": "a", "start": hour(0), "label": 1}])
+    data = one_note_each(tmp_path / "d", [{"stay_id": "a", "start": hour(0), "end": hour(99), "label": 1}])
     with pytest.raises(InputError, match="--column patient_id=admission_id"):
         prepare(data)
     assert prepare(data, "--column", "patient_id=admission_id").stays["a"]["patient_id"] == "a"
@@ -123,9 +123,12 @@ def test_the_mimic_demos_kidney_injuries_are_those_worked_out_here(prepare, mimi
     labs = pd.read_csv(mimic_demo / "LABEVENTS.csv.gz", parse_dates=["charttime"]).query(
         "itemid == 50912 and valuenum > 0"
     )
+    visits = pd.read_csv(mimic_demo / "ADMISSIONS.csv", index_col="hadm_id", parse_dates=["admittime", "dischtime"])
     prepared = prepare(mimic_demo, "--task", "aki")
     for row in prepared.stays.values():
-        own = labs[labs.hadm_id == int(row["admission_id"])]
+        admitted, discharged = visits.loc[int(row["admission_id"]), ["admittime", "dischtime"]]
+        nearby = labs.charttime.between(admitted - pd.Timedelta(days=7), discharged)
+        own = labs[(labs.hadm_id == int(row["admission_id"])) | (nearby & (labs.subject_id == int(row["patient_id"])))]
         levels = [
             ((lab.charttime - row["start"]).total_seconds() / 3600, round(lab.valuenum * 10))
             for lab in own.itertuples()
@@ -144,7 +147,7 @@ def test_the_mimic_demos_kidney_injuries_are_those_worked_out_here(prepare, mimi
 
 def test_the_eicu_demo_gives_its_cohort_and_nothing_that_reveals_the_outcome(prepare, open_data):
     prepared = prepare(open_data / "eicu-demo", "--window-hours", "24")
-    assert (len(prepared.stays), sum(stay["label"] for stay in prepared.stays.values())) == (1601, 141)
+    assert (len(prepared.stays), sum(stay["label"] for stay in prepared.stays.values())) == (1246, 102)
     assert {note["category"] for note in prepared.notes.values()}.isdisjoint({"carePlanEOL", "apachePatientResult"})
     assert all(
         note["time"] <= prepared.stays[note["admission_id"]]["prediction_time"] for note in prepared.notes.values()

@@ -51,7 +51,7 @@ def test_a_summary_inside_the_window_is_no_input(prepare, tmp_path, category, op
 
 
 def test_a_summary_is_read_only_for_an_own_label_predicted_after_it(prepare, tmp_path):
-    stays = [stay("a", prediction_time=hour(100), end=hour(90)), stay("b", prediction_time=hour(50))]
+    stays = [stay("a", prediction_time=hour(100), end=hour(90)), stay("b", prediction_time=hour(50), end=None)]
     notes = [
         note(f"{kind}{s}", s, 95, category="Discharge summary") if kind == "s" else note(f"n{s}", s)
         for s in "ab"
@@ -146,3 +146,16 @@ def test_every_stay_gets_exactly_the_notes_it_could_have_read(stays, notes):
         and (reads or not summary)
     }
     assert found == sorted(found, key=lambda row: (row["stay_id"], row["time"]))
+
+
+def test_without_a_start_hours_count_back_from_the_prediction():
+    stays = {
+        "stay_id": ["s"],
+        "admission_id": ["a"],
+        "start": pa.nulls(1, TIME),
+        "prediction_time": pa.array([hour(9)], TIME),
+    }
+    stays, notes = pa.table(stays | {"reads_summaries": [False]}), pa.Table.from_pylist([note("n", "a", 4)], NOTES)
+    assert Window(Question("label", 48), stays).assign(notes, Counter(), timed=True)["hours"].to_pylist() == [-5]
+    released = Question.restore({"task": "label", "window_hours": 48, "protocol": "default"})
+    assert Window(released, stays).assign(notes, Counter(), timed=True)["hours"].to_pylist() == [None]

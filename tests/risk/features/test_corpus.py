@@ -56,6 +56,7 @@ def test_unsorted_notes_are_refused():
 def test_settings_and_corpus_import_nothing_heavy():
     program = (
         "import sys, clinray.risk.settings; assert 'numpy' not in sys.modules;"
-        "import clinray.risk.training, clinray.risk.metrics; assert not {'torch', 'sklearn'} & set(sys.modules)"
+        "import clinray.risk.learning, clinray.risk.evaluation.metrics;"
+        "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -37,7 +37,7 @@ def test_word_vectors_depend_on_neither_process_nor_sharding(ward, small, tmp_pa
     renumbered = Corpus.concatenate([ward(9, seed=4), corpus]).take(np.arange(9, 9 + len(corpus)))
     (tmp_path / "job").write_bytes(pickle.dumps((settings, renumbered, 3)))
     program = (
-        "import pickle, numpy; from clinray.risk.features import fit_word_vectors;"
+        "import pickle, numpy; from clinray.risk.features.vocabulary import fit_word_vectors;"
         "numpy.save('vectors', fit_word_vectors(*pickle.load(open('job', 'rb'))).arrays['vectors'])"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)

@@ -53,3 +53,26 @@ def test_kidney_injury_needs_measurements_and_a_window_before_its_horizon(prepar
         prepare(data, "--task", "aki")
     with pytest.raises(InputError, match="up to hour 72"):
         prepare(data, "--task", "aki", "--window-hours", "72")
+
+
+@pytest.mark.parametrize(
+    ("value", "unit"),
+    [
+        ("2.4 H", "mg/dL"),
+        ("2.4 mg/dL", None),
+        ("0,215", "mmol/L"),
+        ("> 15 (HH)", None),
+        ("1,210", "umol/L"),
+        ("*212 µmol/L", ""),
+    ],
+)
+def test_results_are_read_as_laboratories_write_them(prepare, tmp_path, value, unit):
+    results = [(1, "0.8", "mg/dL"), (2, "0.8", "mg/dL"), (3, "0.8", "mg/dL"), (4, "clotted", None), (30, value, unit)]
+    events = [
+        {"admission_id": "a", "time": hour(at), "variable": "Creatinine, serum", "value": v, "unit": u}
+        for at, v, u in results
+    ]
+    data = write_tables(tmp_path / "d", stays=[stay("a")], notes=[note("n", "a")], events=events)
+    prepared = prepare(data, "--task", "aki")
+    assert prepared.stays["a"]["label"] == 1
+    assert prepared.cohort["other"] == {"Creatinine results that are not a possible number": 1}

@@ -15,7 +15,7 @@ class Days(Outcome):
     """A number, under squared error."""
 
     outputs = 1
-    of = restore = describe = check = evaluate = in_words = None
+    of = restore = describe = check = groups = evaluate = in_words = None
 
     def targets(self, stays):
         return np.float32(stays["label"])[:, None]

@@ -1,13 +1,16 @@
 import multiprocessing
 import os
 import socket
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from clinray.errors import InputError
+from clinray.risk.models.baselines.word2vec_mlp import Word2vecMlp
 from clinray.risk.tasks.classes import Classes
+from clinray.risk.training.data import TrainingData
 
 
 def test_resuming_gives_an_undisturbed_runs_result(trained, ward):
@@ -83,3 +86,19 @@ def test_two_ranks_give_one_ranks_gradients(trained, ward, tmp_path, monkeypatch
     torch.testing.assert_close(first, second, atol=0, rtol=0)
     torch.testing.assert_close(first[0], alone[0], atol=1e-6, rtol=1e-4)
     torch.testing.assert_close(first[1], alone[1], atol=1e-4, rtol=0)
+
+
+def test_layers_know_whether_they_train_and_their_buffers_are_checkpointed(ward, small):
+    class Normalised(Word2vecMlp):
+        def build(self):
+            super().build()
+            self.hidden.append(torch.nn.BatchNorm1d(self.settings.hidden))
+
+    settings, train, val, checkpoints = small("word2vec-mlp", epochs=4), ward(64), ward(30, 1), []
+    features, outcome = Normalised.fit_features(settings, train, 0), Classes([0, 1])
+    data = TrainingData(train, val, outcome.targets(train.stays), outcome.targets(val.stays), 0)
+    whole, resumed = (Normalised(settings, features, outcome) for _ in range(2))
+    outputs = whole.learn(replace(data, on_epoch=lambda scores, save: checkpoints.append(save())))
+    assert whole.hidden[-1].num_batches_tracked in (2, 4, 6, 8)  # two for each epoch, and none for validation
+    np.testing.assert_allclose(whole.predict(val.take([3])), outputs[3:4], atol=1e-6)
+    assert np.array_equal(resumed.learn(replace(data, resume=checkpoints[1])), outputs)

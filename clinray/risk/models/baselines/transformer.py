@@ -7,7 +7,7 @@ encoder's configuration, tokeniser and weights, so that predicting downloads not
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -65,7 +65,6 @@ class Transformer(Network):
             self._blank_encoder()
 
     def build(self) -> None:
-        # Never in training mode: its own dropout would draw from outside the fit's random state.
         self.encoder.eval().requires_grad_(self.tuned)
         self.tokeniser = Tokenizer.from_buffer(self.features.arrays["tokeniser"].tobytes())
         self.tokeniser.no_padding()
@@ -73,6 +72,12 @@ class Transformer(Network):
         self.width, hidden = self.encoder.config.hidden_size, self.settings.hidden
         self.hidden = nn.Sequential(nn.LayerNorm(self.width), nn.Linear(self.width, hidden), nn.ReLU())
         self.head = nn.Linear(hidden, self.outputs)
+
+    def train(self, mode: bool = True) -> Self:
+        """The encoder is never in training mode: its own dropout would draw from outside the fit's random state."""
+        super().train(mode)
+        self.encoder.eval()
+        return self
 
     def learn(self, data: TrainingData) -> np.ndarray:
         self.start_encoder(data.device != "cpu" if self.settings.fine_tune is None else self.settings.fine_tune)

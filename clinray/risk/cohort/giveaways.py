@@ -1,0 +1,124 @@
+"""Categories and words that all but give an outcome away. No list of names could know a hospital's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.special import gammaln
+
+from clinray.errors import InputError
+from clinray.records.files.options import column_key
+from clinray.records.files.values import map_distinct
+from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.text.segment.tokens import tokenize
+
+_SURE, _STRAY = 0.95, 0.05  # of the stays that have it, so many have the outcome; and so few of the others have it
+# The share of an outcome's stays that must have it. No kind of note is written only for those who go on to die, but a
+# grave word may be, in a small cohort.
+_OF_CATEGORY, _OF_WORDS = 0.2, 0.8
+_FEWEST_STAYS, _CHANCE = 5, 0.01
+_SAMPLE, _MOST_NAMED = 500, 6  # stays of each outcome
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    name: str
+    is_category: bool
+    share: float  # of the outcome's stays
+    outcome: int
+
+
+def notes_with(
+    names: Sequence[str], categories: pa.ChunkedArray, words: list[str], tokens: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """Which notes have one of `names` as their category, or as words in a row."""
+    keys, numbers = set(map(column_key, names)), {word: number for number, word in enumerate(words)}
+    found = np.array(map_distinct(categories.combine_chunks(), lambda name: column_key(name) in keys, pa.bool_()))
+    for name in names:
+        spelled = tokenize([name])
+        if not (phrase := [numbers.get(spelled.words[word], -1) for word in spelled.ids]):
+            continue
+        starts = np.flatnonzero(tokens == phrase[0])
+        notes = np.searchsorted(offsets, starts, "right") - 1
+        fits = starts + len(phrase) <= offsets[notes + 1]
+        for step, word in enumerate(phrase):
+            fits &= tokens.take(starts + step, mode="clip") == word
+        found[notes[fits]] = True
+    return found
+
+
+def refuse_giveaways(train: Corpus, outcomes: np.ndarray, names: Sequence[str], allowed: Sequence[str]) -> None:
+    """`outcomes` are the stays' places among `names`. What stands in the same notes as something `allowed` is too."""
+    rows = np.concatenate([np.flatnonzero(outcomes == outcome)[:_SAMPLE] for outcome in np.unique(outcomes)])
+    sample, found = train.take(rows), list[Giveaway]()
+    weights = (np.bincount(outcomes) / np.bincount(outcomes[rows]).clip(1))[outcomes[rows]]
+    while len(found) < _MOST_NAMED:
+        named = [*allowed, *(giveaway.name for giveaway in found)]
+        excused = notes_with(named, sample.notes["category"], sample.words, sample.tokens, sample.note_offsets)
+        if not (giveaway := _strongest(sample, ~excused, outcomes[rows], weights)):
+            break
+        found.append(giveaway)
+    if found:
+        first, quoted = found[0], [f'"{giveaway.name}"' for giveaway in found]
+        also = f" (so do {', '.join(quoted[1:])})" if len(found) > 1 else ""
+        raise InputError(
+            f"the {'category' if first.is_category else 'wording'} {quoted[0]} all but gives the outcome away{also}: "
+            f"{first.share:.0%} of the training stays with label {names[first.outcome]} have it, and hardly any other; "
+            f"leave those notes out with {' '.join(f'--drop {name}' for name in quoted)}, "
+            f"or if they are fair to read, add {' '.join(f'--allow {name}' for name in quoted)}"
+        )
+
+
+def _strongest(corpus: Corpus, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Giveaway | None:
+    """A category if there is one, or else a word, or else two in a row."""
+    stays, coded = owners_of(corpus.stay_offsets), corpus.notes["category"].combine_chunks().dictionary_encode()
+
+    def best(notes: np.ndarray, features: np.ndarray, least: float) -> tuple[int, float, int] | None:
+        shares = _shares(stays[notes], features, np.ones(len(notes), bool), outcomes)
+        return _best(shares, _shares(stays[notes], features, unexcused[notes], outcomes), outcomes, weights, least)
+
+    if found := best(np.arange(len(stays)), np.asarray(coded.indices), _OF_CATEGORY):
+        return Giveaway(coded.dictionary[found[0]].as_py(), True, *found[1:])
+    notes, tokens = owners_of(corpus.note_offsets), corpus.tokens.astype(np.int64)
+    if found := best(notes, tokens, _OF_WORDS):
+        return Giveaway(corpus.words[found[0]], False, *found[1:])
+    # Both words of such a pair must themselves be in most of an outcome's stays, which leaves few pairs to count.
+    common = (_shares(stays[notes], tokens, unexcused[notes], outcomes).max(axis=0) >= _OF_WORDS)[tokens]
+    follows = np.flatnonzero(common[:-1] & common[1:] & (notes[:-1] == notes[1:]))
+    pairs, numbers = np.unique(tokens[follows] << 32 | tokens[follows + 1], return_inverse=True)
+    if found := best(notes[follows], numbers, _OF_WORDS):
+        return Giveaway(" ".join(corpus.words[word] for word in divmod(pairs[found[0]], 1 << 32)), False, *found[1:])
+    return None
+
+
+def _shares(stays: np.ndarray, features: np.ndarray, counted: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """The share of each outcome's stays that has each feature, [outcomes, features]."""
+    shape = (len(outcomes), features.max(initial=-1) + 1)
+    has = sparse.csr_array((counted, (stays, features)), shape)
+    members = sparse.csr_array((np.ones(len(outcomes)), (outcomes, np.arange(len(outcomes)))))
+    return (members @ has).toarray() / np.bincount(outcomes).clip(1)[:, None]
+
+
+def _best(
+    shares: np.ndarray, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, least: float
+) -> tuple[int, float, int] | None:
+    """The feature that gives most away, the share of an outcome's stays that has it, and that outcome."""
+    sampled, sizes = np.bincount(outcomes), np.bincount(outcomes, weights)
+    have = shares * sizes[:, None]  # in the whole cohort
+    others, rest = have.sum(axis=0) - have, (sizes.sum() - sizes)[:, None]
+    # Most stays are of the commonest outcome anyway, so only what nearly all of them have tells anything.
+    enough = np.where(sizes > sizes.sum() / 2, _OF_WORDS, least)[:, None]
+    telling = (unexcused >= enough) & (have >= _SURE * (have + others)) & (others <= _STRAY * rest)
+    for outcome, feature in sorted(zip(*np.nonzero(telling), strict=True), key=lambda place: -shares[place]):
+        counts = np.rint(shares[:, feature] * sampled)
+        hits, misses, size, total = counts[outcome], counts.sum() - counts[outcome], sampled[outcome], len(outcomes)
+        chance = _log_ways(size, hits) + _log_ways(total - size, misses) - _log_ways(total, hits + misses)
+        if hits >= _FEWEST_STAYS and np.exp(chance) * shares.shape[1] < _CHANCE:
+            return int(feature), float(shares[outcome, feature]), int(outcome)
+    return None
+
+
+def _log_ways(among: float, chosen: float) -> float:
+    return gammaln(among + 1) - gammaln(chosen + 1) - gammaln(among - chosen + 1)
