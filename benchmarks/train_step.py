@@ -11,7 +11,6 @@ import time
 import numpy as np
 import torch
 
-from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.features.corpus import offsets_of
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs, distinct_words
@@ -64,7 +63,9 @@ def epoch_over_steps(graphs: Hypergraphs, settings: TmHgnnSettings) -> float:
                 trainer.step(inputs, targets, batch, step)
             stepped = time.perf_counter()
             trainer.run_epoch(inputs, targets)
-            plain_areas(trainer.validate(inputs, stays // 4).double().softmax(1).numpy(), targets[: stays // 4].numpy())
+            trainer.network.outcome.plain_scores(
+                trainer.validate(inputs, stays // 4).numpy(), targets[: stays // 4].numpy()
+            )
             trainer.save()
             ratios.append((time.perf_counter() - stepped) / (stepped - start))
     return float(np.median(ratios))
@@ -79,7 +80,7 @@ def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple
     batches = np.arange(len(targets)).reshape(BATCHES, -1)
     expanded = [peer.expand(graphs, rows) for rows in batches]
     with torch.no_grad():
-        torch.testing.assert_close(network.evaluate(inputs, batches.shape[1])[:, 1:], peer.eval()(expanded[0]))
+        torch.testing.assert_close(network.evaluate(inputs, batches.shape[1]), peer.eval()(expanded[0]))
     peer.train()
 
     def ours(batch: int) -> None:
