@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = ["InputError", "audit", "load_model", "trace"]
-_HOMES = {"InputError": "errors", "audit": "api.tracing", "load_model": "api.prediction", "trace": "api.tracing"}
+__all__ = ["InputError", "audit", "load_model", "omissions", "trace"]
+_HOMES = {"InputError": "errors", "load_model": "api.prediction"}
+_HOMES |= dict.fromkeys(["audit", "omissions", "trace"], "api.tracing")
 
 
 def __getattr__(name: str) -> Any:

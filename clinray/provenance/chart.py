@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from clinray.errors import InputError
 from clinray.records.schema import is_summary
+from clinray.text.clinical.lexicon import Lexicon, load_lexicon
 from clinray.text.segment.sections import Headings
 from clinray.text.segment.sentences import Prose, read_prose
 
@@ -27,10 +29,17 @@ class Chart:
     times: np.ndarray  # int64[notes], microseconds or UNDATED
     sources: int  # how many notes are sources
     prose: Prose
+    lexicon: Lexicon = field(default_factory=load_lexicon)
 
     @property
     def summaries(self) -> range:
         return range(self.sources, len(self.note_ids))
+
+    @property
+    def summaries_are_latest(self) -> bool:
+        """Whether no source is known to be later than a summary."""
+        times = self.times[: self.sources]
+        return bool(times[times != UNDATED].max(initial=-UNDATED) <= self.times[self.sources :].min(initial=UNDATED))
 
     @cached_property
     def first_statement(self) -> int:
@@ -48,15 +57,24 @@ def microseconds(times: pa.ChunkedArray) -> np.ndarray:
 
 
 def read_charts(notes: pa.Table, headings: Headings) -> list[Chart]:
-    """The charts of one admission's `notes`: just one, unless a note was written between two of its summaries.
+    """The charts of one admission's `notes`: just one, unless a note was written between two of its summaries."""
+    return list(charts_in(whole_chart(notes, headings, summaries_last=True)))
 
-    A source is any note but a summary that is not known to be later than the summary.
-    """
-    times, others, summaries = _sorted(notes)
-    sharing = defaultdict(list)
-    for row in summaries.tolist():
-        sharing[tuple(others[(times[others] <= times[row]) | (times[others] == UNDATED)].tolist())].append(row)
-    return [_chart(notes, [*sources, *rows], len(sources), headings) for sources, rows in sharing.items()]
+
+def charts_in(whole: Chart) -> Iterator[Chart]:
+    """Each group of summaries with its sources: every other note that is not known to be later. None is read again."""
+    times, sharing = whole.times[: whole.sources], defaultdict(list)
+    for summary in whole.summaries:
+        sharing[int(((times <= whole.times[summary]) | (times == UNDATED)).sum())].append(summary)
+    for count, summaries in sharing.items():
+        if len(sharing) == 1 and count == whole.sources:
+            yield whole
+            continue
+        kept = [*np.flatnonzero((times <= whole.times[summaries[0]]) | (times == UNDATED)).tolist(), *summaries]
+        note_ids, categories = ([column[note] for note in kept] for column in (whole.note_ids, whole.categories))
+        yield Chart(
+            whole.admission_id, note_ids, categories, whole.times[kept], count, whole.prose.of(kept), whole.lexicon
+        )
 
 
 def whole_chart(notes: pa.Table, headings: Headings, *, summaries_last: bool = False) -> Chart:

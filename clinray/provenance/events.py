@@ -1,8 +1,7 @@
 """Lab results and medications as sources. A cited event becomes a one-line note, such as "Sodium: 131 mEq/L"."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,35 +9,12 @@ import pyarrow.compute as pc
 
 from clinray.provenance.chart import microseconds
 from clinray.records.schema import NOTES, conform
-from clinray.text.clinical.medical import DRUG, medical_kind
-from clinray.text.clinical.quantities import QUANTITY, read_quantities
-from clinray.text.clinical.stems import terms_of
-from clinray.text.segment.sections import headings
-from clinray.text.segment.sentences import read_prose
-from clinray.text.segment.tokens import tokenize
-from clinray.text.word_lists import read_lists
+from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.clinical.quantities import QUANTITY
+from clinray.text.clinical.reading import read
 
 EVENT_CATEGORY = "Labs and medications"
 _ID_PREFIX = "event:"
-
-Name = frozenset[str]  # the terms that say what was measured or given
-
-
-@cache
-def filler() -> frozenset[str]:
-    return frozenset(read_lists("clinical")["filler"].split())
-
-
-@lru_cache(maxsize=50_000)
-def name_of(variable: str) -> Name:
-    """A drug is named without its salt or form, and anything else without words like "total" or "count".
-
-    >>> sorted(name_of("Metoprolol Tartrate")), sorted(name_of("Platelet Count")), sorted(name_of("Creatinine, Urine"))
-    (['metoprolol'], ['platelet'], ['creatinin', 'urin'])
-    """
-    words = [word for word in tokenize([variable]).words if word not in filler()]
-    drugs = [word for word in words if medical_kind(word) & DRUG]
-    return frozenset(term for word in drugs or words for term in terms_of(word))
 
 
 def is_event(note_ids: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -60,24 +36,21 @@ class Events:
         return microseconds(self.table["time"])
 
     @cached_property
-    def rows(self) -> dict[Name, list[int]]:
-        rows = defaultdict(list)
-        for row, variable in enumerate(self.table["variable"].to_pylist()):
-            rows[name_of(variable)].append(row)
-        return {name: found for name, found in rows.items() if name}
+    def variables(self) -> pa.DictionaryArray:
+        return self.table["variable"].fill_null("").combine_chunks().dictionary_encode()
 
     @cached_property
-    def _readings(self) -> list[str]:
+    def _readings(self) -> pa.Array:
         parts = (self.table[name].fill_null("") for name in ("value", "unit"))
-        return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " ")).to_pylist()
+        return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " ")).combine_chunks()
 
-    @cached_property
-    def quantities(self) -> np.ndarray:
-        """Each event's value as a `QUANTITY`, whose `form` is 0 if it is not a number."""
-        prose = read_prose(self._readings, headings())
-        found, quantities = read_quantities(prose)[::-1], np.zeros(len(self.table), QUANTITY)
-        quantities[prose.notes[prose.sentence_of[found["start"]]]] = found  # backwards, so that the first is kept
-        return quantities
+    def quantities(self, rows: np.ndarray, lexicon: Lexicon) -> np.ndarray:
+        """These events' values as `QUANTITY`, whose `form` is 0 for one that is not a number."""
+        readings = self._readings.take(rows).dictionary_encode()
+        reading = read([f" {text}" for text in readings.dictionary.to_pylist()], lexicon)
+        found, quantities = reading.quantities[::-1], np.zeros(len(readings.dictionary), QUANTITY)
+        quantities[reading.prose.notes[reading.prose.sentence_of[found["start"]]]] = found  # The first is kept.
+        return quantities[readings.indices.to_numpy()]
 
     def note_id(self, row: int) -> str:
         return f"{_ID_PREFIX}{self.table['admission_id'][row]}:{row}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from clinray.provenance.chart import read_charts
+from clinray.provenance.chart import Chart, read_charts
 from clinray.provenance.links import LINKS, links_table
 from clinray.settings import Settings
 from clinray.text.segment.sections import headings
@@ -36,6 +36,11 @@ def link(prepared: Prepared, settings: Settings) -> pa.Table:
     method = _module(prepared.method)
     tables = [links_table(evidence.chart, method.link(evidence, settings)) for evidence in prepared.evidence]
     return pa.concat_tables(tables) if tables else LINKS.empty_table()
+
+
+def link_chart(chart: Chart, method: str, settings: Settings, embeddings: Embeddings | None) -> pa.Table:
+    """One chart's `matches`, keeping nothing of what they were found by."""
+    return links_table(chart, _module(method).link(_module(method).prepare(chart, embeddings), settings))
 
 
 def _module(method: str) -> ModuleType:

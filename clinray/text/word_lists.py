@@ -7,12 +7,23 @@ from typing import Any
 import numpy as np
 import yaml
 
+_FOLDER = files("clinray.text").joinpath("lists", "en")
+
+
+@cache
+def list_names() -> tuple[str, ...]:
+    return tuple(sorted(file.name.removesuffix(".yaml") for file in _FOLDER.iterdir()))
+
+
+def parse_lists(text: str) -> Any:
+    """YAML in which every value is text, so that `no` and `on` stay words."""
+    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+
 
 @cache
 def read_lists(name: str) -> dict[str, Any]:
-    """`lists/en/<name>.yaml`, in which every value is text, so that `no` and `on` stay words."""
-    text = files("clinray.text").joinpath("lists", "en", f"{name}.yaml").read_text(encoding="utf-8")
-    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    """`lists/en/<name>.yaml`."""
+    return parse_lists(_FOLDER.joinpath(f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 @cache

@@ -1,1 +1,44 @@
-"""One rule to a file. Each takes the `Statements` of a chart, and yields flags."""
+"""One rule to a file. Each takes a claim's `Evidence`, and yields findings for the scorer to weigh."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from clinray.auditing.claims.evidence import Evidence
+from clinray.auditing.findings import Finding
+from clinray.auditing.rules import (
+    certainty,
+    dates,
+    directives,
+    medications,
+    negation,
+    numbers,
+    opposites,
+    sides,
+    superseded,
+    terms,
+    unsupported,
+)
+
+
+class Rule(NamedTuple):
+    check: Callable[[Evidence], Iterator[Finding]]
+    on_copies: bool = False  # Copied text can be wrong only by being out of date.
+
+
+RULES = (
+    Rule(medications.check, on_copies=True),
+    Rule(directives.check, on_copies=True),
+    Rule(superseded.check, on_copies=True),
+    Rule(numbers.check),
+    Rule(dates.check),
+    Rule(sides.check),
+    Rule(terms.check),
+    Rule(opposites.check),
+    Rule(negation.check),
+    Rule(certainty.check),
+    Rule(unsupported.check),
+)
+
+
+def apply_rules(evidence: Evidence) -> list[Finding]:
+    return [finding for rule in RULES if rule.on_copies or not evidence.copied for finding in rule.check(evidence)]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.auditing.differences import REASONS
+from clinray.auditing.findings import REASONS
 from clinray.provenance.evaluation.paper_tables import paper_tables
 from clinray.provenance.evaluation.scores import character_scores, link_scores
 from clinray.provenance.evaluation.top_match import COLUMNS

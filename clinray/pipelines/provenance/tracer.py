@@ -120,15 +120,14 @@ class Tracer:
             added_headings=self.added_headings,
             flags=self.flags,
         )
-        if len(traced.charts) == 1 and len(traced.charts[0].note_ids) == len(notes):
-            whole = traced.charts[0]  # as it usually is, which saves reading the notes again
-        else:
+        whole = traced.chart  # as it usually is, which saves reading the notes again
+        if len(whole.note_ids) != len(notes) or not (drafted or whole.summaries_are_latest):
             whole = whole_chart(notes, headings(self.added_headings), summaries_last=drafted)
         copies, tally = trace_copies(whole, whole.sources if drafted else len(notes), self.templates)
         cited = [whole_chart(traced.event_notes, headings())] if len(traced.event_notes) else []
         parsed, links, flags = notes_of([whole, *cited]), traced.matches.to_pylist(), traced.flags.to_pylist()
 
-        if summaries := [chart.note_ids[summary] for chart in traced.charts for summary in chart.summaries]:
+        if summaries := traced.chart.note_ids[traced.chart.sources :]:
             tally.update(tally_links(parsed, summaries, links, self._similarity if measured else None))
         tallies = {"predicted": tally}
         if gold is not None:
@@ -140,7 +139,7 @@ class Tracer:
             "excerpts": excerpts(parsed, flags),
             "copies": copies,
             "event_notes": traced.event_notes,
-            "summaries": summary_rows(traced.charts, parsed, links, flags),
+            "summaries": summary_rows(traced.chart, parsed, links, flags),
         }, tallies
 
     def _gold(self, parsed: dict[str, Note], gold: pa.Table, embeddings: Embeddings | None) -> tuple[Tally, Tally]:

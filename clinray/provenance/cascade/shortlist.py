@@ -51,7 +51,7 @@ class Shortlists:
 
 def shortlist(chart: Chart) -> Shortlists:
     prose, first = chart.prose, chart.first_statement
-    word_terms, bags = term_bags(prose)
+    word_terms, bags = term_bags(prose, chart.lexicon)
     _, firsts, same = np.unique(prose.digests[:first], return_index=True, return_inverse=True)
     earliest = firsts[same]
     # Counting each sentence once keeps what is pasted forward daily from seeming a commonplace.

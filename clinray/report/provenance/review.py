@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.auditing.flags import MESSAGES
+from clinray.auditing.findings import MESSAGES
 from clinray.report.spreadsheet import inert
 
 _COLUMNS = (
@@ -17,6 +17,7 @@ _COLUMNS = (
 
 
 def review_list(flags: pa.Table, excerpts: pa.Table, summaries: pa.Table) -> pa.Table:
+    flags = flags.drop_columns(["summary_text", "source_text"])  # The excerpts have them on one line.
     for name in excerpts.column_names:
         flags = flags.append_column(name, excerpts[name])
     findings = pa.array(MESSAGES.values()).take(pc.index_in(flags["reason"], pa.array(MESSAGES)))

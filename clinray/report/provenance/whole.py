@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from clinray.auditing.flags import MESSAGES
+from clinray.auditing.findings import MESSAGES
 from clinray.provenance.evaluation.top_match import COLUMNS
 from clinray.report.page import render
 from clinray.report.provenance.closing import caveats

@@ -1,116 +1,238 @@
-"""Whether each word is denied, hedged or said of a relative, after ConText (Harkema et al. 2009).
+"""Whether each word is denied, doubted, someone else's, past, planned, or stopped, after ConText (Harkema et al. 2009).
 
-A cue's reach is never certain, so each state has two grades: sure, for the words that the cue plainly governs, and
-perhaps, for the rest of its clause. Two texts disagree only where one is sure and the other not even perhaps.
+A cue never reaches beyond its clause. Within it the reach is not certain, so each state has two grades: sure, for the
+words that the cue plainly governs, and `perhaps`, for the others that it might. Two texts disagree only where one is
+sure and the other not even perhaps.
 """
 
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from clinray.text.segment.layout import BRACKET, COLON, COMMA, QUESTION, SEMICOLON, SPACE
-from clinray.text.segment.phrases import Phrases
-from clinray.text.segment.sentences import Prose
-from clinray.text.segment.tokens import int64
-from clinray.text.word_lists import among, read_lists
-
-DENIED, PERHAPS_DENIED, HEDGED, PERHAPS_HEDGED, RELATIVE, PERHAPS_RELATIVE, CUE = (1 << i for i in range(7))
-DENIES, DOUBTS = 1 << 7, 1 << 8  # on the first token of a cue
-
-_CUES = (
-    *("denial", "not", "denial_after", "denial_either_side", "denial_of_next", "denial_within"),
-    *("hedge", "hedge_after", "weak_hedge", "family", "relative", "turn", "harmless"),
+from clinray.text.clinical.clauses import AND, AUXILIARY, DETERMINER, FUNCTION, NARRATIVE, OR, PREPOSITION, SUBJECT
+from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.segment.layout import (
+    BRACKET,
+    BULLET,
+    CLOSING,
+    COLON,
+    COMMA,
+    LINE,
+    NUMBER,
+    PARAGRAPH,
+    QUESTION,
+    SLASH,
+    STOP,
 )
-_DENIAL, _NOT, _AFTER, _EITHER, _NEXT, _WITHIN, _HEDGE, _HEDGE_AFTER, _WEAK, _FAMILY, _KIN, _TURN = range(1, 13)
-_REACH = 4  # content words that a cue surely governs, and so the longest item of a list that it governs
+from clinray.text.segment.phrases import Phrases
+from clinray.text.segment.sections import FAMILY_HISTORY
+from clinray.text.segment.sentences import Prose
+from clinray.text.segment.signs import ARROW, DASH, NEGATIVE, POSITIVE, QUERIED, UNTICKED
+from clinray.text.segment.tokens import int64
+
+STATES = (
+    "denied",
+    "affirmed",
+    "doubted",
+    "other",
+    "past",
+    "planned",
+    "ended",
+    "held",
+    "started",
+    "continued",
+    "changed",
+)
+DENIED, AFFIRMED, DOUBTED, OTHER, PAST, PLANNED, ENDED, HELD, STARTED, CONTINUED, CHANGED = (1 << i for i in range(11))
+COURSE = ENDED | HELD | STARTED | CONTINUED | CHANGED
+CUE = 1 << 11  # the token is part of a cue
+_GRADE = 12
+
+_REACHES = ("before", "list", "verb", "after", "either", "next", "clause", "person")
+_BEFORE, _LIST, _VERB, _AFTER, _EITHER, _NEXT, _CLAUSE, _PERSON, _STOP, _HARMLESS = range(1, 11)
+_LONGEST_ITEM = 5  # content words that a cue surely governs
+_MARKS = ("answers_no", "answers_yes", "relative_has", "plural", "passes_denial")
+_NO, _YES, _HAS, _PLURAL, _PASSES = (1 << i for i in range(5))
 
 
-@cache
-def _cues() -> Phrases:
-    lists = read_lists("context")
-    return Phrases((phrase, label) for label, name in enumerate(_CUES, 1) for phrase in lists[name])
+def perhaps(states: int) -> int:
+    """The bits of the lower grade of these states. A word that surely has a state has these too."""
+    return states << _GRADE
 
 
-def read_context(prose: Prose) -> np.ndarray:
-    """Each token's states, int64[T]. A sure state includes its `PERHAPS_`."""
-    words, ids = prose.tokens.words, prose.tokens.ids
-    joins = among(words, frozenset(("or", "and")))[ids]
-    has = among(words, frozenset(read_lists("context")["relative_has"]))[ids]
-    asides = among(words, frozenset(("with", "and")))[ids]
-    return _read(*_cues().find(prose), prose.bounds, (prose.layout, prose.content, joins, asides), has)
+class _Text(NamedTuple):
+    """For each token, int32[T]."""
+
+    reaches: np.ndarray  # of the cue that begins here
+    cued: np.ndarray  # its state
+    lengths: np.ndarray
+    layout: np.ndarray
+    roles: np.ndarray
+    signs: np.ndarray
+    marks: np.ndarray  # which of the _MARKS its word is among
+
+
+def read_context(
+    prose: Prose, lexicon: Lexicon, clauses: np.ndarray, roles: np.ndarray, signs: np.ndarray
+) -> np.ndarray:
+    """Each token's states, int32[T]."""
+    labels, lengths = lexicon.compiled(_cues).find(prose)
+    marks = lexicon.of_words(_mark, prose.tokens.words)[prose.tokens.ids]
+    states = _read(_Text(labels & 15, labels >> 4, lengths, prose.layout, roles, signs, marks), clauses)
+    family = prose.sections == FAMILY_HISTORY
+    if family.any():  # A line or two after the heading are surely the family's; later ones may be under no heading.
+        first = np.maximum.accumulate(np.where(family & ~np.append(False, family[:-1]), np.arange(len(family)), 0))
+        sure = family & (prose.headings == prose.headings[first]) & (np.arange(len(family)) - first < 2)
+        states |= (perhaps(OTHER) * family | OTHER * sure).astype(np.int32)[prose.sentence_of]
+    return states
+
+
+def _cues(lexicon: Lexicon) -> Phrases:
+    lists = lexicon.lists("context")
+    labels = dict.fromkeys(lists["stops"], _STOP) | dict.fromkeys(lists["harmless"], _HARMLESS)
+    for bit, state in enumerate(STATES):
+        for reach, phrases in lists[state].items():
+            labels |= dict.fromkeys(phrases, 1 << bit << 4 | _REACHES.index(reach) + 1)
+    return Phrases(labels)
+
+
+def _mark(lexicon: Lexicon, word: str) -> int:
+    return sum(1 << bit for bit, name in enumerate(_MARKS) if word in lexicon.words("context", name))
 
 
 @njit(cache=True)
-def _forwards(states: np.ndarray, start: int, end: int, cues: np.ndarray, text: tuple, sure: int, lists: int) -> None:
-    layout, content, joins, asides = text
-    words = 0  # since the cue, or since the last item of a list
+def _rivals(state: int) -> int:
+    """The states whose cues end the reach of this one's."""
+    return COURSE | DENIED if state & COURSE else DENIED | AFFIRMED | DOUBTED if state & (DENIED | AFFIRMED) else DENIED
+
+
+@njit(cache=True)
+def _is_list(text: _Text, start: int, end: int) -> bool:
+    """Whether the commas after a cue part the items of one list: three of them, or two and an "or"."""
+    commas = 0
     for token in range(start, end):
-        if (cues[token] == _TURN and (words or token > start + 1)) or (token > start and layout[token - 1] & SEMICOLON):
-            break
-        if token > start and (joins[token] or layout[token - 1] & COMMA):
-            words = 0 if lists and words <= _REACH else _REACH + 1
-        elif words and (asides[token] or layout[token - 1] & (COLON | BRACKET)):
-            words = _REACH + 1
-        words += content[token]
-        states[token] |= sure << 1 | (sure if words <= _REACH or sure == RELATIVE else 0)
+        if text.cued[token] or text.layout[token] & NUMBER:
+            return False
+        commas += token + 1 < end and text.layout[token] & COMMA != 0
+        if text.roles[token] & (AND | OR) or (commas > 1 and not text.cued[token + 1]):
+            return True
+    return False
 
 
 @njit(cache=True)
-def _backwards(states: np.ndarray, start: int, cue: int, cues: np.ndarray, text: tuple, state: int, reach: int) -> None:
-    layout, content, _, asides = text
-    words = 0
+def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int, reach: int) -> None:
+    listing, words, sure, aside = reach == _LIST or _is_list(text, start, end), 0, True, False
+    for token in range(start, end):
+        role, gap = text.roles[token], text.layout[token - 1] if token > start else 0
+        if text.reaches[token] == _STOP or (token > start and text.signs[token] & ARROW):
+            break
+        if text.cued[token] & _rivals(state) and token > start and text.reaches[token] != _NEXT:
+            break
+        if gap & CLOSING and not aside:
+            break
+        aside = not gap & CLOSING if gap & BRACKET else aside
+        if not aside and (gap & (COMMA | SLASH) or role & (AND | OR)):
+            sure &= listing or not gap & COMMA
+            sure |= bool(state & COURSE) and reach == _LIST and role & AND != 0
+            words = 0
+        elif words and (role & (PREPOSITION | SUBJECT) or gap & COLON or text.signs[token - 1] & DASH):
+            sure &= state == OTHER or aside
+        words += not role & (FUNCTION | NARRATIVE) and not aside
+        states[token] |= state << _GRADE | (state if sure and not aside and words <= _LONGEST_ITEM else 0)
+        if reach == _VERB and token == start and not role & FUNCTION and not text.marks[token] & _PASSES:
+            sure = False  # "did not improve the rash" denies no rash, though "did not have a rash" does.
+
+
+@njit(cache=True)
+def _backwards(states: np.ndarray, text: _Text, start: int, cue: int, state: int) -> None:
+    words, sure, several, aside = 0, True, False, False
     for token in range(cue - 1, start - 1, -1):
-        if layout[token] & SEMICOLON or (not reach and (layout[token] & COMMA or asides[token])):
+        role, gap = text.roles[token], text.layout[token]
+        if text.reaches[token] == _STOP or (words and text.cued[token] & (_rivals(state) | state)):
             break
-        words += content[token] + _REACH * (layout[token] & COMMA != 0)
-        states[token] |= state << 1 | (state if 0 < words <= reach else 0)
-        if cues[token] == _TURN:
+        if words and gap & (BRACKET | CLOSING) == BRACKET and not aside:
             break
+        aside = gap & CLOSING != 0 if gap & BRACKET else aside
+        several |= not words and text.marks[token] & _PLURAL != 0
+        if words and not aside and (gap & (COMMA | COLON) or role & AND or text.signs[token] & DASH):
+            sure &= several and not gap & COLON
+            words = 0
+        words += not role & FUNCTION and not gap & NUMBER and not aside
+        states[token] |= state << _GRADE | (state if sure and words <= _LONGEST_ITEM else 0)
 
 
 @njit(cache=True)
-def _read(cues: np.ndarray, lengths: np.ndarray, bounds: np.ndarray, text: tuple, has: np.ndarray) -> np.ndarray:
-    layout, states = text[0], np.zeros(len(cues), np.int64)
-    none, yes, no = int64(0), int64(1), int64(0)
-    denied, hedged, relative = int64(DENIED), int64(HEDGED), int64(RELATIVE)
-    for sentence in range(len(bounds) - 1):
-        start, end = bounds[sentence], bounds[sentence + 1]
+def _looks_back(text: _Text, start: int, cue: int, after: int, end: int) -> bool:
+    """Whether a cue such as "stopped" is about the words before it."""
+    if (
+        cue == start
+        or text.layout[cue - 1] & COMMA
+        or text.roles[cue - 1] & (AND | SUBJECT | DETERMINER)
+        or text.cued[cue - 1]
+    ):
+        return after == end or text.layout[after - 1] & BRACKET != 0
+    if after == end or text.layout[after - 1] & (COMMA | BRACKET) or text.layout[after] & NUMBER:
+        return True
+    if text.roles[after] & DETERMINER:
+        return False
+    return text.roles[cue - 1] & AUXILIARY != 0 or text.roles[after] & (FUNCTION | NARRATIVE) != 0
+
+
+@njit(cache=True)
+def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> None:
+    state, reach, after = int64(text.cued[cue]), int64(text.reaches[cue]), cue + text.lengths[cue]
+    if reach == _EITHER:
+        reach = int64(_AFTER if _looks_back(text, start, cue, after, end) else _BEFORE)
+    if reach == _VERB and after == cue + 1 and not (cue > start and text.roles[cue - 1] & AUXILIARY):
+        reach = int64(_BEFORE)
+    if reach != _PERSON:
+        states[cue:after] |= CUE
+    if reach >= _CLAUSE or state == DOUBTED or reach == _VERB:
+        states[start : cue if reach == _VERB else end] |= state << _GRADE
+    if reach == _NEXT:
+        states[after : min(after + 1, end)] |= state | state << _GRADE
+    elif reach == _AFTER:
+        _backwards(states, text, start, cue, state)
+        states[after:end] |= 0 if text.layout[after - 1] & COMMA else state << _GRADE
+    elif reach == _PERSON:
+        has = (text.marks[after : min(after + 2, end)] & _HAS).any() and not text.layout[cue] & COMMA
+        if has or text.layout[cue] & COLON or text.signs[cue] & DASH:
+            _forwards(states, text, after, end, state, int64(_LIST))
+        elif (
+            after == end and cue >= start + 2 and text.roles[cue - 1] & DETERMINER and text.roles[cue - 2] & PREPOSITION
+        ):
+            states[start:cue] |= state << _GRADE
+    elif reach != _CLAUSE:
+        _forwards(states, text, after, end, state, reach)
+
+
+@njit(cache=True)
+def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
+    states, layout, signs, carried = np.zeros(len(text.layout), np.int32), text.layout, text.signs, 0
+    for clause in range(len(clauses) - 1):
+        start, end = clauses[clause], clauses[clause + 1]
+        if carried and layout[start - 1] & BULLET:  # the items under "denies the following:"
+            states[start:end] |= carried | carried << _GRADE
+        else:
+            carried = 0
         for token in range(start, end):
-            cue, after = cues[token], token + lengths[token]
-            if layout[token] & QUESTION:
-                states[start:end] |= PERHAPS_HEDGED
-                states[token] |= HEDGED if layout[token] & SPACE or token + 1 == end else 0
-            if not cue or cue >= _TURN:
-                continue
-            closed = after == end or layout[after - 1] & (COMMA | SEMICOLON) != 0
-            states[token] |= DENIES if cue <= _WITHIN else DOUBTS if cue not in (_WEAK, _KIN) else 0
-            if cue != _WITHIN:
-                states[token:after] |= CUE
-            if cue == _WITHIN:
-                states[token] |= DENIED
-                states[token : min(after + (0 if closed or text[3][after] else _REACH), end)] |= PERHAPS_DENIED
-                _backwards(states, start, token, cues, text, denied, none)
-            elif cue == _NEXT or (cue == _EITHER and not closed and text[1][after]):
-                states[after : min(after + 1, end)] |= DENIED | PERHAPS_DENIED
-                states[after : min(after + _REACH, end)] |= PERHAPS_DENIED
-            elif cue in (_AFTER, _EITHER) or (cue == _DENIAL and closed):
-                _backwards(states, start, token, cues, text, denied, int64(_REACH))
-                states[after:end] |= 0 if closed else PERHAPS_DENIED
-            elif cue in (_DENIAL, _NOT):
-                _forwards(states, after, end, cues, text, denied, yes)
-                _backwards(states, start, token, cues, text, denied, none)
-            elif cue in (_HEDGE, _HEDGE_AFTER, _WEAK):
-                states[start:end] |= PERHAPS_HEDGED
-                if cue == _HEDGE_AFTER or (cue == _HEDGE and closed):
-                    _backwards(states, start, token, cues, text, hedged, int64(_REACH))
-                elif cue == _HEDGE:
-                    _forwards(states, after, end, cues, text, hedged, no)
-            else:
-                states[start:end] |= PERHAPS_RELATIVE
-                if cue == _FAMILY or layout[token] & COLON or has[after : min(after + 2, end)].any():
-                    states[token] |= DOUBTS
-                    _forwards(states, after, end, cues, text, relative, yes)
-                elif closed and token >= start + 2 and not text[1][token - 1] and not text[1][token - 2]:
-                    _backwards(states, start, token, cues, text, relative, int64(_REACH))  # "stroke in his father"
+            closed = token + 1 == end or layout[token] & (COMMA | STOP | LINE) != 0
+            asked = token > start and (layout[token - 1] & (COLON | QUESTION) or signs[token - 1] & DASH)
+            if asked and closed and text.marks[token] & (_NO | _YES):
+                states[token] |= CUE
+                _backwards(states, text, start, token, int64(DENIED if text.marks[token] & _NO else AFFIRMED))
+            elif text.cued[token]:
+                _apply(states, text, start, token, end)
+                if text.reaches[token] == _LIST and layout[end - 1] & (COLON | LINE | PARAGRAPH) == COLON | LINE:
+                    carried = text.cued[token]
+            if signs[token] & (POSITIVE | NEGATIVE) and not layout[token] & NUMBER:
+                states[token] |= (AFFIRMED if signs[token] & POSITIVE else DENIED) * (1 | 1 << _GRADE)
+            if signs[token] & (QUERIED | UNTICKED):
+                _forwards(
+                    states, text, token, end, int64(DOUBTED if signs[token] & QUERIED else DENIED), int64(_BEFORE)
+                )
+            elif layout[token] & QUESTION and token + 1 == end and not (end < len(signs) and signs[end] & QUERIED):
+                states[start:end] |= DOUBTED << _GRADE
+                states[token] |= DOUBTED
     return states

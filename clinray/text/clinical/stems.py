@@ -1,47 +1,60 @@
-"""Terms: what words come to once endings, short forms and brand names are put aside."""
+"""Terms: what words come to once endings, spellings, short forms and brand names are put aside."""
 
-from functools import cache, lru_cache
 from itertools import chain
 
 import numpy as np
-import Stemmer
 from scipy import sparse
 
+from clinray.text.clinical.lexicon import Lexicon, american, load_lexicon
 from clinray.text.segment.sentences import Prose
-from clinray.text.word_lists import read_lists, word_set
+from clinray.text.segment.tokens import normalise
 
 
-@cache
-def number_words() -> dict[str, int]:
-    lists = read_lists("words")
+def number_words(lexicon: Lexicon) -> dict[str, int]:
+    lists = lexicon.lists("words")
     units = {word: value for value, word in enumerate(lists["units"].split())}
     return units | {word: 10 * tens for tens, word in enumerate(lists["tens"].split(), 2)}
 
 
-@cache
-def _meanings() -> dict[str, str]:
-    synonyms = read_lists("synonyms")
-    return synonyms["abbreviations"] | synonyms["brands"] | {word: str(value) for word, value in number_words().items()}
+def _synonyms(lexicon: Lexicon) -> dict[str, str]:
+    lists, numbers = lexicon.lists("synonyms"), number_words(lexicon)
+    return lists["words"] | lists["brands"] | {word: str(value) for word, value in numbers.items()}
 
 
-@lru_cache(maxsize=200_000)
-def terms_of(word: str) -> tuple[str, ...]:
+def _short_forms(lexicon: Lexicon) -> dict[str, list[str]]:
+    """With no context to go by, a form stands for its usual meaning."""
+    lists = lexicon.lists("shorthand")
+    usual = {form: meaning for form, senses in lists["by_context"].items() for meaning in senses if not senses[meaning]}
+    forms = {form: meaning for form, meaning in usual.items() if len(form) > 1} | lists["always"]
+    return {normalise(form): normalise(meaning).replace("-", " ").split() for form, meaning in forms.items()}
+
+
+def plain_terms(lexicon: Lexicon, word: str) -> tuple[str, ...]:
+    """The terms of a word that is not shorthand."""
+    if word in lexicon.words("words", "function"):
+        return ()
+    if word[0].isdecimal():
+        return (word.replace(",", "").rstrip("0").rstrip(".") if "." in word else word.replace(",", ""),)
+    return tuple(map(lexicon.stem, lexicon.compiled(_synonyms).get(american(word), word).split()))
+
+
+def _terms(lexicon: Lexicon, word: str) -> tuple[str, ...]:
+    words = () if word in lexicon.words("words", "function") else lexicon.compiled(_short_forms).get(word, [word])
+    return tuple(term for plain in words for term in plain_terms(lexicon, plain))
+
+
+def terms_of(word: str, lexicon: Lexicon | None = None) -> tuple[str, ...]:
     """The terms of a normalised word. A function word has none.
 
     >>> [terms_of(word) for word in ("the", "lasix", "furosemide", "aki", "two", "1,200.50")]
     [(), ('furosemid',), ('furosemid',), ('acut', 'kidney', 'injuri'), ('2',), ('1200.5',)]
     """
-    if word in word_set("function"):
-        return ()
-    if word[0].isdecimal():
-        return (word.replace(",", "").rstrip("0").rstrip(".") if "." in word else word.replace(",", ""),)
-    # A stemmer is cheap to make, and must not be shared between threads.
-    return tuple(Stemmer.Stemmer("english", 0).stemWords(_meanings().get(word, word).split()))
+    return (lexicon or load_lexicon()).remembered(_terms)(word)
 
 
-def term_bags(prose: Prose) -> tuple[sparse.csr_array, sparse.csr_array]:
+def term_bags(prose: Prose, lexicon: Lexicon) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Which terms each word has, in order, bool[words, terms], and which each sentence has, bool[S, terms]."""
-    listed = list(map(terms_of, prose.tokens.words))
+    listed = list(map(lexicon.remembered(_terms), prose.tokens.words))
     flat = list(chain.from_iterable(listed))
     terms = {term: index for index, term in enumerate(dict.fromkeys(flat))}
     columns = np.fromiter(map(terms.__getitem__, flat), np.int32, len(flat))

@@ -10,13 +10,13 @@ from clinray.text.segment.tokens import Tokens, mask_end
 
 # What stands between a token and the next.
 STOP, COLON, COMMA, SEMICOLON, QUESTION, BRACKET, SLASH, PERCENT = (1 << i for i in range(8))
-SPACE, WIDE, LINE, PARAGRAPH, BULLET, MASK = (1 << i for i in range(8, 14))
+SPACE, WIDE, LINE, PARAGRAPH, BULLET, MASK, CLOSING = (1 << i for i in range(8, 15))  # CLOSING: of a bracket
 # The token itself. POINT: a number with only a point before it, as in ".5". FULL: it ends a line on which the next word
 # would not have fitted, so the break may be a wrap.
-CAPITAL, UPPER, NUMBER, POINT, FULL = (1 << i for i in range(14, 19))
+CAPITAL, UPPER, NUMBER, POINT, FULL = (1 << i for i in range(15, 20))
 
 _WIDTHS = (30, 80, 130)  # Text is taken to be wrapped at 30 to 80 columns, and a line over 130 not at all.
-_CLOSER, _OPENER, _DASH, _WIDE_STOP, _UPPER_CASE = (1 << i for i in range(19, 24))
+_CLOSER, _OPENER, _DASH, _WIDE_STOP, _UPPER_CASE = (1 << i for i in range(20, 25))
 _PUNCTUATION = np.strings.isupper(np.arange(0x10000, dtype=np.uint32).view("U1")) * np.int32(_UPPER_CASE)
 for _characters, _meaning in {
     ".!": STOP,
@@ -26,7 +26,7 @@ for _characters, _meaning in {
     ",，": COMMA,
     ";；": SEMICOLON,
     "([": BRACKET | _OPENER,
-    ")]": BRACKET | _CLOSER,
+    ")]": BRACKET | CLOSING | _CLOSER,
     "\"'+": _OPENER | _CLOSER,
     "“‘$<>=~": _OPENER,
     "”’°": _CLOSER,

@@ -13,7 +13,7 @@ from clinray.text.segment.tokens import Tokens, tokenize
 from clinray.text.word_lists import among, read_lists
 
 DEFAULT = "Default"  # the paper's name for text under no heading
-FAMILY_HISTORY = "Family history"
+ALLERGIES, FAMILY_HISTORY, PENDING = "Allergies", "Family history", "Pending results"
 _BOILERPLATE = "boilerplate"
 _LONGEST_HEADING = 8  # words
 _SHORTEST_BARE = 5  # characters; a line that only says "PE" or "Plan" needs its colon to be a heading
@@ -74,7 +74,7 @@ class Headings:
 
 
 @cache
-def headings(added: str = "") -> Headings:
+def headings(*added: str) -> Headings:
     """The built-in headings, and those in `added`: YAML that gives each section's name a list of headings.
 
     >>> headings("Hospital course: [Verlauf]").sections["verlauf",]
@@ -83,7 +83,7 @@ def headings(added: str = "") -> Headings:
     sections: dict[Phrase, str] = {}
     boilerplate: dict[Phrase, bool] = {}
     names: dict[str, str] = {}
-    for table in (read_lists("headings"), _parse(added)):
+    for table in (read_lists("headings"), *map(_parse, added)):
         for name, listed in table.items():
             if name.casefold() == _BOILERPLATE:
                 boilerplate |= {phrase: text.endswith(":") for phrase, text in _phrases(listed)}

@@ -6,6 +6,7 @@ Notes are hard-wrapped, and rewrapped when pasted, so a line break ends a senten
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import xxhash
@@ -27,14 +28,17 @@ from clinray.text.segment.layout import (
     WIDE,
     read_layout,
 )
-from clinray.text.segment.sections import DEFAULT, Headings
+from clinray.text.segment.markup import readable
+from clinray.text.segment.sections import ALLERGIES, DEFAULT, FAMILY_HISTORY, Headings
 from clinray.text.segment.tokens import Tokens, tokenize
 from clinray.text.word_lists import among, word_set
 
 _LONGEST = 150  # tokens; text without any punctuation is cut here
 _LONGEST_LABEL = 4  # words before a colon, as in "Heart rate: 80"
-_LISTS = ("function", "leading", "titles", "shortened")
-_FUNCTION, _LEADING, _TITLE, _SHORTENED, _LETTER = (1 << i for i in range(5))
+_CLOSED = (ALLERGIES, FAMILY_HISTORY)  # sections that any heading ends, since they change what their lines mean
+_FRACTIONS = "½¼¾⅓⅔"
+_LISTS = ("function", "leading", "titles", "shortened", "lettered")
+_FUNCTION, _LEADING, _TITLE, _SHORTENED, _LETTERED, _LETTER = (1 << i for i in range(6))
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Prose:
     """Several notes, end to end: T tokens in S sentences. Character offsets are into each raw note."""
 
     texts: Sequence[str]
+    readable: Sequence[str]  # the same, with markup blanked out
     tokens: Tokens
     layout: np.ndarray  # int32[T], the bits of `layout.py`
     bounds: np.ndarray  # int64[S + 1]; sentence s is the tokens `bounds[s]:bounds[s + 1]`
@@ -68,6 +73,21 @@ class Prose:
         places = np.arange(len(self.layout)) - self.bounds[self.sentence_of]
         mixed = words[self.tokens.ids] * (2 * places + 1).astype(np.uint64)
         return np.add.reduceat(mixed ^ mixed >> np.uint64(32), self.bounds[:-1])
+
+    def of(self, notes: list[int]) -> "Prose":
+        """Only these notes, which are in order."""
+        chosen = np.zeros(len(self.texts), bool)
+        chosen[notes] = True
+        tokens, kept, own = self.tokens, chosen[self.notes], np.repeat(chosen, np.diff(self.tokens.offsets))
+        offsets = np.concatenate([[0], np.diff(tokens.offsets)[notes].cumsum()])
+        return Prose(
+            *([texts[note] for note in notes] for texts in (self.texts, self.readable)),
+            Tokens(tokens.words, tokens.ids[own], tokens.starts[own], tokens.ends[own], offsets),
+            self.layout[own],
+            np.concatenate([[0], np.diff(self.bounds)[kept].cumsum()]),
+            (chosen.cumsum() - 1)[self.notes[kept]],
+            *(column[kept] for column in (self.starts, self.ends, self.headings, self.sections)),
+        )
 
     def note_of(self, token: int) -> int:
         return int(self.notes[self.sentence_of[token]])
@@ -101,8 +121,9 @@ def read_prose(texts: Sequence[str], headings: Headings) -> Prose:
     >>> [prose.sentence(i) for i in prose.sentences_in(0)], prose.sections[0]
     (['See Dr. Ng.', 'Lasix 20 mg p.o. daily'], 'Assessment and plan')
     """
-    tokens = tokenize(texts)
-    spacing = read_layout(texts, tokens)
+    shown = list(map(readable, texts))
+    tokens = tokenize(shown, _FRACTIONS)
+    spacing = read_layout(shown, tokens)
     dropped = np.zeros(len(tokens.ids), bool)
     found = list(headings.find(tokens, spacing.bits)) if len(dropped) else []
     for first, last, _ in found:
@@ -117,10 +138,14 @@ def read_prose(texts: Sequence[str], headings: Headings) -> Prose:
 
     # A note's start and a known heading each begin a section, and the heading wins where both do.
     openings = dict.fromkeys(tokens.offsets.tolist(), DEFAULT) | {first: name for first, _, name in found if name}
+    for (_, _, name), (first, _, following) in pairwise(found):
+        if name in _CLOSED and not following:
+            openings[first] = DEFAULT
     places = sorted(openings)
     offsets = np.concatenate([[0], np.cumsum(keep)])[tokens.offsets]
     return Prose(
         texts=texts,
+        readable=shown,
         tokens=Tokens(tokens.words, tokens.ids[keep], tokens.starts[keep], tokens.ends[keep], offsets),
         layout=spacing.bits[keep],
         bounds=np.concatenate([[0], np.cumsum(lasts - firsts)]),
@@ -163,7 +188,8 @@ def _ends_sentence(layout: np.ndarray, roles: np.ndarray, token: int) -> bool:
         if role & _LETTER:  # "b.i.d. He" and "vitamin D.  Next", but not "John F. Kennedy" or "E. coli"
             if following & CAPITAL and (roles[token + 1] & _FUNCTION or gap & (WIDE | COMMA | LINE)):
                 return True
-            if following & CAPITAL and token > 0 and roles[token - 1] & _LETTER and not layout[token - 1] & CAPITAL:
+            before = roles[token - 1] if token > 0 and following & CAPITAL else 0
+            if before & _LETTERED or (before & _LETTER and not layout[token - 1] & CAPITAL):
                 return True
         elif following & CAPITAL or not role & _SHORTENED:
             return True
@@ -189,7 +215,8 @@ def _bounds(layout: np.ndarray, roles: np.ndarray, counts: np.ndarray, dropped: 
             bounds.append(token + 1)
             continue
         following = token + 1
-        numbered = counts[token] >= 0 and layout[token] & (STOP | BRACKET) and layout[token] & SPACE
+        numbered = counts[token] >= 0 and layout[token] & (STOP | BRACKET) and not layout[token] & COMMA
+        numbered = numbered and (layout[token] & SPACE or layout[following] & CAPITAL)
         if numbered and bounds[-1] == token and (not layout[token] & LINE or counts[token] in (1, item + 1)):
             dropped[token], item = True, counts[token]
         next_item = (

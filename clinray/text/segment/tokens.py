@@ -37,14 +37,14 @@ class Tokens:
     offsets: np.ndarray  # int64[texts + 1]
 
 
-def tokenize(texts: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tokens:
-    """Tokenise `texts`. A null text has no tokens.
+def tokenize(texts: Sequence[str] | pa.Array | pa.ChunkedArray, symbols: str = "") -> Tokens:
+    """Tokenise `texts`. A null text has no tokens. Each of the `symbols` is a word by itself.
 
     >>> tokens = tokenize(["SpO2 95%, seen by [**Name 12**]", "Gave 0.5mg; spo2 up"])
     >>> [tokens.words[i] for i in tokens.ids], tokens.offsets.tolist()
     (['spo2', '95', 'seen', 'by', 'gave', '0.5', 'mg', 'spo2', 'up'], [0, 4, 9])
     """
-    ids, starts, ends, offsets, spellings = _tokenize(*_utf8(texts), _classes())
+    ids, starts, ends, offsets, spellings = _tokenize(*_utf8(texts), _classes(symbols))
     words = normalise(spellings.tobytes().decode()).split("\n")[:-1]
     if len(set(words)) < len(words):  # The scan folds only ASCII case.
         distinct: dict[str, int] = {}
@@ -76,7 +76,7 @@ def _utf8(texts: Sequence[str] | pa.Array | pa.ChunkedArray) -> tuple[np.ndarray
 
 
 @cache
-def _classes() -> np.ndarray:
+def _classes(symbols: str) -> np.ndarray:
     """The class of every code point, uint8[0x110000]."""
     classes = np.zeros(0x110000, np.uint8)
     characters = np.arange(0x20000, dtype=np.uint32).view("U1")
@@ -86,6 +86,7 @@ def _classes() -> np.ndarray:
     classes[[code for code in unclassed if unicodedata.category(chr(code))[0] == "M"]] = _MARK
     for first, last in _IDEOGRAPHS:
         classes[first:last] = _IDEOGRAPH
+    classes[list(map(ord, symbols))] = _IDEOGRAPH
     return classes
 
 

@@ -1,44 +1,116 @@
-# Cues in the manner of NegEx and ConText (Chapman et al. 2001; Harkema et al. 2009). The longest phrase wins.
-denial: [no, without, w/o, denies, denied, deny, denying, negative for, neg for, free of, free from, absence of, lack of,
-  lacks, lacked, neither, nor, ruled out for, unremarkable for, devoid of, clear of, failed to, fails to, none of]
-not: [not, never, cannot, "can't", "didn't", "doesn't", "don't", "wasn't", "weren't", "isn't", "aren't", "hasn't",
-  "haven't", "hadn't", "won't", "couldn't", "wouldn't", "shouldn't", no longer]
-denial_after: [ruled out, excluded, was denied, is denied, were denied, are denied, not seen, not present, not noted,
-  not identified, not found, not observed, not detected, not appreciated, not demonstrated, not shown, not evident,
-  not reported, not visualized, not elicited, none]
-denial_either_side: [negative, neg, absent]
-denial_of_next: [non]
-denial_within: [afebrile, nontender, nondistended, asymptomatic, unable, nkda, nad, anicteric, nonicteric, atraumatic,
-  nonfocal, nonsmoker, painless, unremarkable, uncomplicated, unchanged, unsuccessful, nonproductive]
+# Cues in the manner of NegEx and ConText (Chapman et al. 2001; Harkema et al. 2009), as they read once shorthand is
+# spelled out. The longest phrase wins. Each state lists its cues by what they govern:
+#   before: the words after the cue      list: the same, and surely every item of a list
+#   after: the words before the cue      either: whichever side its grammar points to
+#   verb: the verb after the cue         next: only the next word        clause: perhaps anything in its clause
+denied:
+  before: [no, without, nil, free of, free from, absence of, lack of, lacks, lacked, neither, nor, devoid of, clear of,
+    none of, no evidence for, without evidence for, no need for, without the need for, no indication for, rather than,
+    no concern for, no suspicion for, not consistent with, not suggestive of, argues against, avoid, avoiding, not for,
+    no growth of, no role for, not a candidate for, does not want, would not want]
+  list: [denies, denied, deny, denying, negative for, ruled out for, unremarkable for, no history of, no signs of]
+  verb: [not, never, cannot, failed to, fails to, unable to]
+  after: [none, not seen, not present, not noted, not identified, not found, not observed, not detected, not appreciated,
+    not demonstrated, not shown, not evident, not reported, not visualized, not elicited, not needed, not required,
+    not indicated, not necessary, not done, not performed, not given, not started, not placed, not used, not pursued,
+    not obtained, not confirmed, not isolated, unnecessary, was denied, is denied, were denied, are denied, free,
+    no growth, no longer needed, not recommended, contraindicated, nonreactive, undetectable]
+  either: [negative, absent, ruled out, excluded, excludes, rules out, canceled, cancelled, declined, declines, refused,
+    refuses, deferred, aborted, avoided]
+  next: [non]
 
-hedge: [possible, possibly, probable, probably, likely, suspected, suspect, suspicious for, suspicious of, suspicion of,
-  suspicion for, concern for, concerns for, concerning for, concern of, concerned about, worrisome for, rule out, r/o,
-  ruling out, to exclude, evaluate for, evaluation for, evaluated for, assess for, may, might, could be, could have,
-  could represent, could reflect, could indicate, questionable, question of, questionably, query, suggestive of,
-  suggesting, presumed, presumably, presumptive, perhaps, maybe, cannot exclude, cannot rule out, can not exclude,
-  can not rule out, "can't rule out", differential includes, differential diagnosis includes, thought to, felt to,
-  believed to, unclear if, unclear whether, uncertain whether, at risk for, at risk of, possibility of, equivocal,
-  may have, might have]
-hedge_after: [is suspected, was suspected, are suspected, were suspected, is possible, was possible, is a possibility,
-  cannot be excluded, can not be excluded, could not be excluded, cannot be ruled out, can not be ruled out,
-  could not be ruled out, not excluded, not ruled out, not been ruled out, not been excluded, to be ruled out,
-  to be excluded, should be ruled out, is in the differential, is on the differential, is unlikely, is likely,
-  was questioned, is being considered, is unconfirmed]
-# These show that a statement is hedged, but are too common otherwise to hold against one that lacks them.
-weak_hedge: [if, whether, should, could, would, can, appears, appear, appeared, apparent, apparently, seems, seemed,
-  consistent with, compatible with, suggest, suggests, suggested, consider, considered, potential, potentially, versus,
-  vs, risk, unlikely, thought, felt, concern, concerned, suspicion, uncertain, unclear, workup, differential]
+affirmed:
+  list: [positive for, significant for, notable for, complains of, complaining of, endorses, admits to, grew, growing]
+  either: [positive, confirmed, confirms, detected, proven, diagnosed, diagnostic of]
 
-family: [family history, family hx, fh, fhx, runs in the family, runs in his family, runs in her family]
-relative: [mother, father, mom, dad, brother, brothers, sister, sisters, sibling, siblings, aunt, uncle, grandmother,
-  grandfather, grandparents, cousin, parents, son, daughter, niece, nephew, wife, husband, relative, relatives]
-# A relative is who a statement is about only if one of these follows. "Her son says ..." is about the patient.
-relative_has: [had, has, have, died, with, developed, suffered, suffers, diagnosed, deceased, passed, history, also]
+doubted:
+  before: [possible, possibly, probable, probably, likely, suspect, suspicious for, suspicious of, suspicion of,
+    suspicion for, concern for, concerns for, concerning for, concern of, concerned about, worrisome for, rule out,
+    ruling out, to exclude, evaluate for, evaluation for, evaluated for, assess for, may, might, could be, could have,
+    could represent, could reflect, could indicate, questionable, question of, questionably, query, suggestive of,
+    suggesting, presumed, presumably, presumptive, perhaps, maybe, cannot exclude, cannot rule out, can not exclude,
+    can not rule out, could not exclude, does not exclude, does not rule out, not allow us to exclude, unable to exclude,
+    unable to rule out, thought to, felt to, believed to, unclear if, unclear whether, uncertain whether, at risk for,
+    at risk of, risk of, possibility of, equivocal, may have, might have, to cover, screen for, to screen for, allegedly]
+  list: [differential includes, differential diagnosis includes, differential diagnosis]
+  after: [is possible, was possible, is a possibility, cannot be excluded, can not be excluded, could not be excluded,
+    cannot be ruled out, can not be ruled out, could not be ruled out, not excluded, not ruled out, not been ruled out,
+    not been excluded, to be ruled out, to be excluded, should be ruled out, is in the differential,
+    is on the differential, is likely, was questioned, is being considered, is unconfirmed, prophylaxis]
+  either: [suspected, unlikely, less likely, versus, doubt]
+  clause: [whether, could, would, appears, appear, appeared, apparent, apparently, seems, seemed, consistent with,
+    compatible with, suggest, suggests, suggested, considered, potential, potentially, risk, thought, felt, concern,
+    concerned, suspicion, uncertain, unclear, workup, differential, indeterminate, empiric, empirical, empirically,
+    attributed, favor, favored, favoured, prevent, prevention]
 
-turn: [but, however, although, though, except, aside from, apart from, other than, besides, yet, whereas, which, who,
-  because, secondary to, due to, since, so, therefore, thus, while, when, after, until, positive for, significant for,
-  complains of, endorses, admits to, he, she, we, they, i, it, and the, and was, and is, and has, and had, and there,
-  and were, and are, and his, and her, and will, and patient, the patient, pt]
-harmless: [not only, gram negative, gram neg, whether or not, with or without, with and without, without and with,
-  triple negative, negative pressure, false negative, negative predictive, non small, non hodgkin, may be repeated,
-  in may, of may, as soon as possible, if possible, as possible]
+# Somebody else's. A relative is who a clause is about only before one of `relative_has`: not in "her son says".
+other:
+  list: [family history, runs in the family, runs in his family, runs in her family]
+  person: [mother, father, mom, mum, dad, brother, brothers, sister, sisters, sibling, siblings, aunt, uncle, grandmother,
+    grandfather, grandparents, grandchild, grandson, granddaughter, cousin, parent, parents, son, daughter, niece, nephew,
+    wife, husband, spouse, partner, relative, relatives, roommate, housemate, flatmate, friend, neighbor, neighbour,
+    coworker, colleague, boyfriend, girlfriend, donor]
+relative_has: had has have died with developed suffered suffers diagnosed deceased passed history also
+# A form's answers, and the verbs by which a cue governs a whole list before it: "A and B were stopped".
+answers_no: no n none nil negative absent denies denied never false
+answers_yes: yes y present positive true
+# A denial passes through these verbs to their objects.
+passes_denial: >
+  have show reveal demonstrate report require receive need take undergo develop find identify experience want get got use
+  give given grow detect see notice smoke drink tolerate showed had required received developed experienced noticed
+plural: were are have both all
+
+past:
+  list: [history of, past medical history, background of]
+  before: [previous, prior, former, remote, status post]
+  clause: [on admission, at admission, admission, admitted, presented, presenting, initially, initial, previously, peak,
+    peaked, nadir, baseline, originally, formerly, presentation, arrival, ago, preoperative, preoperatively, yesterday,
+    lowest, highest, maximum, as low as, as high as]
+
+planned:
+  before: [plan, plan for, plan to, plans to, planning, planning for, will, consider, considering, recommend, recommends,
+    await, awaiting, scheduled for, listed for, booked for, due for, needs, hope to, to arrange, to schedule, candidate for,
+    in case, offer, should, please, intends to, going to, goal, target, aim, return for, call for, watch for, monitor for]
+  list: [if, unless]
+  after: [pending, awaited, to be done, to be arranged, to be scheduled, to follow, is due, tomorrow, next week, to be placed,
+    as an outpatient, as outpatient]
+  either: [planned, scheduled, requested, ordered, recommended, booked, offered, proposed, arranged]
+  clause: [to be, outpatient, discussed, would, can, could, may need, later, referral, referred, request, when, once]
+
+# The course of a drug or a problem. One of these cues ends the reach of another.
+ended:
+  list: [stop, stopping, discontinue, discontinuing, cease, wean off, no longer on, no longer taking, no longer takes,
+    do not take, do not resume, do not restart, not to resume, not to restart, not to take]
+  before: [in place of, instead of, replacing, replaces, resolution of, discontinuation of, removal of, no longer,
+    switched from, changed from, transitioned from, converted from]
+  after: [not for restart, not to be restarted, not to be resumed, not be restarted, not be resumed, not restarted,
+    not resumed, was replaced, replaced by, replaced with, has cleared, settled, subsided]
+  either: [off, stopped, discontinued, ceased, withdrawn, resolved, completed, finished, removed, weaned off, quit]
+held:
+  list: [hold, holding, withhold, withholding, suspend, pause, omit, continue to hold, continue holding, keep holding,
+    held by provider]
+  after: [on hold]
+  either: [held, withheld, suspended, paused, omitted]
+started:
+  list: [start, starting, begin, commence, initiate, add, started on, commenced on, initiation of, discharged on,
+    discharged home on, home on]
+  either: [started, begun, commenced, initiated, added, new, prescribed, newly]
+continued:
+  list: [continue, continuing, continues, resume, restart, restarting, resuming, recommence, remains on, back on, add back]
+  after: [as before, unchanged]
+  either: [continued, resumed, restarted, recommenced, reintroduced]
+changed:
+  before: [increase, decrease, reduce, uptitrate, titrate, double, halve, increasing, reducing, decreasing]
+  after: [up to, down to]
+  either: [increased, decreased, reduced, lowered, raised, uptitrated, titrated, doubled, halved]
+
+# A cue's reach ends at one of these, though the clause goes on.
+stops: [is due to, except, aside from, apart from, other than, besides, because of, secondary to, due to, owing to, given, despite,
+  therefore, thus, as a result, in view of, in the setting of, only]
+# These look like cues.
+harmless: [not only, gram negative, gram positive, whether or not, with or without, with and without, without and with,
+  triple negative, coagulase negative, negative pressure, false negative, negative predictive, positive pressure,
+  positive airway, non hodgkin, non st, may be repeated, in may, of may, on may, as soon as possible, if possible,
+  as possible, no change in, no interval change in, no significant change in, prior to, do not resuscitate,
+  do not intubate, do not attempt, free air, free fluid, free water, free t4, nil by mouth, new york, new onset, off pump,
+  take off, time off, if needed, if required, non invasive, not to exceed]

@@ -13,19 +13,24 @@ units:
   activity: {1: u iu unit units}
   pressure: {1: mmhg}
   percent: {1: percent}
+  count: {1: tablet tablets capsule capsules puff puffs inhalation inhalations drop drops}
 
-# Times a day.
+# Times a day, as they read once shorthand is spelled out.
 frequencies:
-  0.5: [every other day, qod, q.o.d.]
-  0.142857: [weekly, once weekly, once a week, every week]
-  1: [daily, once daily, once a day, one time a day, qd, q.d., qday, q.day, q daily, every day, q24h, q.24h., every 24 hours]
-  2: [bid, b.i.d., twice daily, twice a day, twice per day, two times a day, two times daily, 2 times a day, 2 times daily,
-    two times per day, 2 times per day, q12h, q12, q.12h., q.12 hours, every 12 hours, every twelve hours]
-  3: [tid, t.i.d., three times daily, three times a day, three times per day, 3 times a day, 3 times daily,
-    3 times per day, q8h, q8, q.8h., q.8 hours, every 8 hours, every eight hours]
-  4: [qid, q.i.d., four times daily, four times a day, four times per day, 4 times a day, 4 times daily, 4 times per day,
-    q6h, q6, q.6h., q.6 hours, every 6 hours, every six hours]
-  6: [q4h, q4, q.4h., q.4 hours, every 4 hours, every four hours]
+  0.142857: [weekly, once weekly, once a week, every week, each week]
+  0.285714: [twice weekly, twice a week]
+  0.428571: [three times a week, three times weekly, 3 times a week, monday wednesday friday]
+  0.5: [every other day, alternate days, every 48 hours]
+  1: [daily, once daily, once a day, one time a day, q day, q daily, every day, each day, every 24 hours, nightly, at night,
+    at bedtime, every night, each night, every morning, each morning, every evening, each evening, once nightly]
+  2: [twice daily, twice a day, twice per day, twice each day, two times a day, two times daily, 2 times a day, 2 times daily,
+    two times per day, 2 times per day, q 12 h, q 12 hours, every 12 hours, every twelve hours, 12 hourly,
+    morning and evening, morning and night, every morning and evening]
+  3: [three times daily, three times a day, three times per day, 3 times a day, 3 times daily, 3 times per day, q 8 h,
+    q 8 hours, every 8 hours, every eight hours, 8 hourly, eight hourly]
+  4: [four times daily, four times a day, four times per day, 4 times a day, 4 times daily, 4 times per day, q 6 h,
+    q 6 hours, every 6 hours, every six hours, 6 hourly, six hourly]
+  6: [q 4 h, q 4 hours, every 4 hours, every four hours, 4 hourly, four hourly]
 
 # From 1. They can stand for a number, but are too often something else to be checked as one.
 ordinals: first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
@@ -34,3 +39,4 @@ months: january february march april may june july august september october nove
 short_months: jan feb mar apr may jun jul aug sep oct nov dec
 times: once twice thrice
 multiples: single double triple
+before_a_date: "on through thru until till since by from dated dose day starting ending ["

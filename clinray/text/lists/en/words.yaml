@@ -27,3 +27,38 @@ units: >
   zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
   nineteen
 tens: twenty thirty forty fifty sixty seventy eighty ninety
+
+# A letter after one of these is part of a name, so a point after that letter can end a sentence.
+lettered: hepatitis hep vitamin vit group type class grade stage influenza flu protein factor pugh
+
+# The words by which clauses are found. A word that ends in -ed counts as a verb too.
+subjects: he she they we i it there patient you
+determiners: the a an his her their this these its your any all both
+auxiliaries: is are was were has have had will would should could can may might must did does do be been being
+verbs: >
+  became began begun brought came fell felt found gave given grew held kept knew led left lost made met put ran remains
+  rose said says sent shows spent takes thought told took underwent went withheld won wrote continues needs requires
+prepositions: about after at before by during following for from in into on over per since through throughout to until via with
+# These always begin a clause, and these only after a comma or before a subject.
+turns: but however although though whereas because yet
+links: and so then which who whose while when after once as where until before since
+
+# What a story is told with. They are little evidence of anything.
+narrative: >
+  able accordingly achieve acute additional administer admission admit advise afterwards ago already alongside appear
+  appointment appropriate approximately arrange arrival arrive article ask assess assessment associate attend attribute
+  became become began begin begun bring brought came care carry case cause check clinical clinically come commence
+  complain complete complicate concern condition confirm consider consistent continue course current currently daily date
+  day describe despite detect determine develop diagnose diagnosis discharge discuss dose due earlier early emphasize end
+  ensure episode establish evaluate evaluation eventually evidence evident exam examination experience explain express
+  feature feel felt final finally finding finish first follow gave get give given go going good gradually help highlight
+  history hospital hospitalization identify immediately improve improvement inpatient indicate initial initially initiate
+  instruct involve issue keep kept known last later lead led level likely made maintain make manage management measure
+  measurement medical medication medicine mention monitor month morning need new next night note notable obtain observe
+  occur old ongoing order overall overnight passage perform period place plan please point prescribe presence present
+  presentation previous previously prior problem proceed process progress prompt promptly prove provide ran reach reading
+  reason receive recent recently recommend record reflect regard regimen relate remain repeat report represent request
+  require respond response result return review saw schedule secondary see seen send sent service setting several
+  show shortly sign significant start status stay study subsequent successful successfully suffer suggest summary support
+  symptom take taken team test therapy thereafter think thought time today told took total treat treatment try turn
+  ultimately unchanged undergo undergone underwent use usual value various view visit want way week went word work year

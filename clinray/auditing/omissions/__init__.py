@@ -1,0 +1,43 @@
+"""What a summary should have carried from the chart. One kind to a file, each a function of the chart and the draft."""
+
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+
+from clinray.auditing.flags import cite
+from clinray.auditing.omissions import directives, follow_up, medications, pending, problems
+from clinray.auditing.omissions.draft import Draft
+from clinray.auditing.record.history import History
+from clinray.auditing.record.passages import Passage
+from clinray.auditing.scores import HIGH, MEDIUM
+
+OMISSIONS = pa.schema(
+    dict.fromkeys(["admission_id", "summary_note_id", "kind", "source_note_id"], pa.string())
+    | dict.fromkeys(["source_start", "source_end"], pa.int64())
+    | dict.fromkeys(["source_text", "severity"], pa.string())
+)
+
+# Each kind's severity, and what finds the chart's sentences of that kind that a draft leaves out.
+KINDS: dict[str, tuple[str, Callable[[History, Draft], Iterator[Passage]]]] = {
+    "allergy": (HIGH, directives.missing_allergies),
+    "code status": (HIGH, directives.missing_code_status),
+    "medication": (HIGH, medications.missing),
+    "pending": (MEDIUM, pending.missing),
+    "follow-up": (MEDIUM, follow_up.missing),
+    "diagnosis": (MEDIUM, problems.missing_diagnoses),
+    "procedure": (MEDIUM, problems.missing_procedures),
+}
+
+
+def omission_rows(history: History, summary: int) -> list[dict]:
+    """A sentence of the chart is cited once, under the first kind that needs it."""
+    record, rows = history.record, {}
+    draft, ids = (
+        Draft(record, summary),
+        {"admission_id": record.chart.admission_id, "summary_note_id": record.chart.note_ids[summary]},
+    )
+    for kind, (severity, missing) in KINDS.items():
+        for passage in missing(history, draft):
+            source = cite(record, "source", range(passage.start, passage.end))
+            rows.setdefault(passage.sentence, ids | source | {"kind": kind, "severity": severity})
+    return list(rows.values())

@@ -1,0 +1,1 @@
+"""What an admission's notes and events hold, in time order: words, values, drugs, allergies and code status."""

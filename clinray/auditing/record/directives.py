@@ -1,0 +1,117 @@
+"""Allergies and code status: few words, of which every one matters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clinray.auditing.record.history import History
+from clinray.auditing.record.passages import Mention, Passage
+from clinray.auditing.record.record import Record
+from clinray.text.clinical.concepts import DRUG, DRUG_CLASS
+from clinray.text.clinical.context import DENIED, OTHER, PLANNED
+from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.clinical.quantities import FREQUENCY, MASS
+from clinray.text.segment.layout import BULLET
+from clinray.text.segment.phrases import Phrases
+from clinray.text.segment.sections import ALLERGIES
+from clinray.text.segment.signs import ARROW
+
+FULL = "full"
+_QUALIFIED = frozenset(("other", "new", "food", "reaction", "contrast", "seasonal", "environmental"))
+_NEAR = 4  # words between "allergy" and its drug
+
+
+class Status(NamedTuple):
+    name: str
+    start: int  # tokens
+    end: int
+
+
+def names_allergy(passage: Passage) -> bool:
+    """Whether it is a line of the list of allergies. Notes often go on from there without another heading."""
+    prose, at = passage.reading.prose, passage.sentence
+    if passage.section != ALLERGIES:
+        return False
+    first = at == 0 or prose.headings[at - 1] != prose.headings[at] or prose.notes[at - 1] != prose.notes[at]
+    if first:
+        return at == 0 or prose.sections[at - 1] != ALLERGIES or prose.notes[at - 1] != prose.notes[at]
+    dosed = np.isin(passage.reading.quantities["dimension"][passage.quantities], (MASS, FREQUENCY)).any()
+    listed = prose.layout[passage.start - 1] & BULLET or passage.has(
+        passage.reading.lexicon.words("audit", "reactions")
+    )
+    return not dosed and bool(listed or len(passage.words) <= 2)
+
+
+def denies_allergy(passage: Passage) -> bool:
+    """As "no known drug allergies" does, but not "no latex allergy" or "no other allergies"."""
+    lexicon = passage.reading.lexicon
+    denied = any(word.text in lexicon.words("audit", "allergy") and word.states & DENIED for word in passage.words)
+    bare = names_allergy(passage) and passage.words[0].text in lexicon.words("context", "answers_no")
+    return (denied or bare) and not passage.has(_QUALIFIED) and not passage.of_kind(DRUG, DRUG_CLASS)
+
+
+def allergens_in(passage: Passage) -> list[Mention]:
+    drugs = [drug for drug in passage.of_kind(DRUG, DRUG_CLASS) if not drug.states & (DENIED | OTHER)]
+    if names_allergy(passage):
+        return [
+            drug
+            for drug in drugs
+            if not any(word.text.startswith("tolerat") for word in passage.between(0, drug.start))
+        ]
+    cues = passage.reading.lexicon.words("audit", "allergy")
+    said = [word.token for word in passage.words if word.text in cues and not word.states & (DENIED | OTHER)]
+    nearest = (min(drugs, key=lambda drug: abs(drug.start - token), default=None) for token in said)
+    return [
+        drug
+        for drug, token in zip(nearest, said, strict=True)
+        if drug and drug.start - _NEAR <= token <= drug.end + _NEAR
+    ]
+
+
+def allergies(history: History) -> list[tuple[Passage, Mention]]:
+    """Each allergen where the chart first gives it."""
+    record, found = history.record, {}
+    listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == ALLERGIES))
+    distinct = listed[np.sort(np.unique(record.digests[listed], return_index=True)[1])]
+    for passage in [
+        *map(record.sentence, distinct.tolist()),
+        *history.passages(history.lexicon.stems("audit", "allergy")),
+    ]:
+        for allergen in allergens_in(passage):
+            found.setdefault(allergen.concept.id, (passage, allergen))
+    return list(found.values())
+
+
+def _phrases(lexicon: Lexicon) -> Phrases:
+    listed = lexicon.lists("audit")["code_status"]
+    return Phrases({phrase: label for label, phrases in enumerate(listed.values(), 1) for phrase in phrases})
+
+
+def code_statuses(record: Record) -> list[Status]:
+    """Every statement of a code status, the summaries' too, but not one that is denied, unticked or "changed from"."""
+    reading, names = record.reading, list(record.lexicon.lists("audit")["code_status"])
+    labels, lengths = record.lexicon.compiled(_phrases).find(record.prose)
+    found = []
+    for start in record.in_time_order(np.flatnonzero(labels)).tolist():
+        end, name = start + int(lengths[start]), names[labels[start] - 1]
+        refused = DENIED | OTHER | (0 if name == FULL else PLANNED)
+        left = (
+            reading.words(max(start - 1, 0), start) in (["from"], ["previously"])
+            or (reading.signs[end : end + 1] & ARROW).any()
+        )
+        if not left and not reading.context[start] & refused:
+            found.append(Status(name, start, end))
+    return found
+
+
+def code_status(history: History) -> list[Status]:
+    """The chart's statements of it, oldest first."""
+    return [
+        status
+        for status in history.record.remembered(code_statuses)
+        if history.visible[history.record.note_of[status.start]]
+    ]
+
+
+def stated_in(history: History, start: int, end: int) -> list[Status]:
+    return [status for status in history.record.remembered(code_statuses) if start <= status.start < end]

@@ -1,0 +1,115 @@
+"""A drug's status, dose, frequency or route, against its course through the chart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clinray.auditing.claims.evidence import Evidence
+from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
+from clinray.auditing.record.medications import AT_DISCHARGE, AT_HOME, STOPPED, Course, Order, course_of, orders_in
+from clinray.text.clinical.clauses import VERB
+from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, PAST, PLANNED, STARTED, perhaps
+from clinray.text.clinical.quantities import compare
+
+STILL_LISTED = Signal("drug_was_stopped", "superseded", 5)
+NOT_STOPPED = Signal("drug_was_not_stopped", "medication", 3.5)
+NOT_NEW = Signal("drug_is_not_new", "medication", 2)
+DOSE = Signal("dose_differs", "number", 5)
+OLD_DOSE = Signal("dose_replaced", "superseded", 4.5)
+NEW_DOSE = Signal("dose_new", UNSUPPORTED, 2.5)
+FREQUENCY = Signal("frequency_differs", "number", 4.5)
+ROUTE = Signal("route_differs", "medication", 4)
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for ours in orders_in(evidence.clause):
+        course, current = course_of(evidence.history, ours.mention.concept), _is_current(evidence, ours)
+        if ours.real and (current or not evidence.copied):
+            yield from _status(ours, course, current)
+            yield from _doses(evidence, ours, course, current)
+            yield from _frequencies(evidence, ours, course, current)
+            yield from _routes(ours, course, current)
+
+
+def _is_current(evidence: Evidence, ours: Order) -> bool:
+    """Whether it is given as a drug that the patient leaves on, and is not only named in passing."""
+    clause = evidence.clause
+    leading = not any(word.telling and not word.states & CUE for word in clause.between(0, ours.mention.start - 1))
+    if ours.at_home or clause.section == AT_HOME or not (ours.doses or ours.frequencies or ours.action or leading):
+        return False
+    if clause.section == AT_DISCHARGE or clause.has(evidence.lexicon.words("audit", "leaving")):
+        return True
+    told = any(word.roles & VERB for word in evidence.claim.sentence.words) or ours.mention.states & perhaps(PAST)
+    return not told and bool(ours.doses or ours.action & CONTINUED)
+
+
+def _status(ours: Order, course: Course, current: bool) -> Iterator[Finding]:
+    if course.last is None:
+        return
+    stopping = ours.action & STOPPED or ours.mention.states & perhaps(STOPPED | PLANNED)
+    if current and course.stopped and not stopping:
+        yield STILL_LISTED.at(ours.mention, course.last.mention)
+    elif ours.action and not ours.action & ~STOPPED and not course.stopped:
+        goes_on = course.last.action & (STARTED | CONTINUED | CHANGED) or course.last.passage.section == AT_DISCHARGE
+        if goes_on and (current or (course.home and not course.ever(STOPPED))):
+            yield NOT_STOPPED.at(ours.mention, course.last.mention)
+    elif current and ours.action == STARTED and course.home and not course.ever(STARTED | STOPPED):
+        yield NOT_NEW.at(ours.mention, course.home.mention)
+
+
+def _doses(evidence: Evidence, ours: Order, course: Course, current: bool) -> Iterator[Finding]:
+    record, latest = evidence.record, course.latest("doses")
+    listed = evidence.history.readings(record.measurements.of_drug(ours.mention.concept.id))
+    agreeing = latest and any(_matches(evidence, dose, latest.doses)[0] for dose in ours.doses)
+    for dose in ours.doses:
+        words, quantity = _words(evidence, dose), record.reading.quantities[dose : dose + 1]
+        same, rivals = compare(quantity, listed.quantities)
+        if same.any() or any(_matches(evidence, dose, order.doses)[0] for order in course.orders):
+            if current and latest and not agreeing and dose == ours.doses[0]:
+                ordered = (listed.times[same & (listed.events >= 0)] >= record.times[latest.passage.note]).any()
+                if not ordered and (others := _matches(evidence, dose, latest.doses)[1]):
+                    yield OLD_DOSE.at(words, _words(evidence, others[-1]))
+        elif latest and (others := _matches(evidence, dose, latest.doses)[1]):
+            yield DOSE.at(words, _words(evidence, others[-1]))
+        elif rivals.any():
+            yield DOSE.at(words, **listed.cite(np.flatnonzero(rivals)[-1]))
+        elif not any(_matches(evidence, dose, list(passage.quantities))[0] for passage in evidence.candidates):
+            yield NEW_DOSE.at(words)
+
+
+def _frequencies(evidence: Evidence, ours: Order, course: Course, current: bool) -> Iterator[Finding]:
+    """A frequency goes with its dose: 80 mg twice daily and 40 mg daily are no source for 80 mg daily."""
+    dosed = [order for order in course.orders if any(_matches(evidence, dose, order.doses)[0] for dose in ours.doses)]
+    orders = [order for order in dosed or course.orders if order.frequencies]
+    if not orders or (dosed and not current and not dosed[-1].frequencies):
+        return
+    if current and not (dosed and not dosed[-1].frequencies and len(dosed) < len(course.orders)):
+        orders = [order for order in orders if order.passage.note == orders[-1].passage.note]
+    elif current:
+        orders = [order for order in course.orders if order.frequencies]
+    for frequency in ours.frequencies[:1]:
+        if not any(_matches(evidence, frequency, order.frequencies)[0] for order in orders):
+            yield FREQUENCY.at(_words(evidence, frequency), _words(evidence, orders[-1].frequencies[0]))
+
+
+def _routes(ours: Order, course: Course, current: bool) -> Iterator[Finding]:
+    """Notes seldom say that a drug is oral, so an order with a dose and no route could be for that."""
+    if not ours.routes or (latest := course.latest("routes")) is None:
+        return
+    unsaid = any(order.doses and not order.routes for order in course.orders)
+    given = {route for order in course.orders for route in order.routes}
+    for route, token in ours.routes.items():
+        if route not in given and not (unsaid and route != "intravenous"):
+            theirs = max(latest.routes.values())
+            yield ROUTE.at(range(token, token + 1), range(theirs, theirs + 1))
+
+
+def _matches(evidence: Evidence, ours: int, theirs: list[int]) -> tuple[bool, list[int]]:
+    """Whether one of their quantities is ours, and which others could be held against it."""
+    quantities = evidence.record.reading.quantities
+    same, rivals = compare(quantities[ours : ours + 1], quantities[theirs])
+    return bool(same.any()), [index for index, rival in zip(theirs, rivals.tolist(), strict=True) if rival]
+
+
+def _words(evidence: Evidence, index: int) -> range:
+    return range(*evidence.record.reading.quantities[index].item()[:2])

@@ -1,0 +1,57 @@
+# Words that may stand between what is measured and its value.
+filler: >
+  count serum plasma blood whole venous arterial capillary fingerstick poc dosage rose risen fell fallen dropped climbed
+  raised lowered changed trended trending peak peaked nadir stable normal normalized elevated high low down back repeat
+  recheck rechecked latest baseline oral orally mouth intravenous intravenously subcutaneous subcutaneously inhaled tablet
+  tablets capsule capsules patch er xl sr mr hcl hydrochloride tartrate succinate sulfate besylate sig score settled
+  recovered stabilized only just
+# A value in one of these is not the blood's.
+specimens: urine urinary fluid ascitic pleural stool drain
+present: currently current now today discharge discharged latest remains presently final recent continues leaves is
+past: >
+  admission admitted initially initial previously previous prior peak peaked nadir baseline originally formerly presented
+  presentation arrival ago preoperative preoperatively yesterday goal target from lowest highest reached maximum
+# A value that something went back to is taken for its last.
+recovered: improved normalized recovered settled stabilized returned corrected resolved
+
+routes: {oral: mouth oral orally, intravenous: intravenous intravenously, subcutaneous: subcutaneous subcutaneously,
+  intramuscular: intramuscular intramuscularly, inhaled: inhaled nebulizer nebulizers nebulized nebulization inhaler,
+  topical: topical topically, transdermal: transdermal patch, rectal: rectal rectally suppository, sublingual: sublingual}
+# "Switch A to B" stops A and starts B.
+swaps: switch switched change changed transition transitioned convert converted replace replaced narrow narrowed swap swapped
+# After "stop", one of these puts it in the future.
+later: after once when if until unless
+
+allergy: allergy allergies allergic anaphylaxis intolerance intolerant hypersensitivity
+reactions: rash hives urticaria angioedema reaction avoid swelling itching
+
+of_code_status: code resus resuscitate resuscitation resuscitated intubate intubation comfort escalation
+code_status:
+  full: [full code, for resus, for resuscitation, for cardiopulmonary resuscitation, for full escalation, full resuscitation,
+    for full resuscitation, full escalation]
+  no resuscitation: [do not resuscitate, not for resus, not for resuscitation, not for cardiopulmonary resuscitation,
+    do not attempt resuscitation, do not attempt cardiopulmonary resuscitation, no cardiopulmonary resuscitation,
+    not to be resuscitated, allow natural death, no chest compressions, no compressions, no resuscitation]
+  no intubation: [do not intubate, not for intubation, not to be intubated]
+  comfort: [comfort measures only, comfort measures, comfort care, comfort focused care, end of life care]
+
+pending: pending awaited outstanding
+awaiting: sent await awaiting chase follow followed result results
+follow_up: >
+  follow followup surveillance repeat recheck recommend recommended interval outpatient reimage reimaging rescan arrange
+  needs requested due advised suggest
+after_discharge: outpatient surveillance nonemergent nonurgent elective interval
+incidental: incidental incidentally incidentaloma
+
+sides: left right bilateral
+# One for the other, in a sentence that is otherwise the same, changes its meaning.
+opposites: [increased decreased, increased reduced, improved worsened, better worse, high low, higher lower, upper lower,
+  elevated decreased, elevated low, elevated normal, normal abnormal, acute chronic, benign malignant, mild severe,
+  mild moderate, moderate severe, anterior posterior, proximal distal, medial lateral, superior inferior, male female,
+  systolic diastolic, sensitive resistant, reduced preserved, ischemic hemorrhagic, gain loss, small large, partial complete,
+  partial total, open laparoscopic, elective emergency, before after, rose fall, internal external, cervical lumbar,
+  stable unstable, displaced nondisplaced, ruptured unruptured, regular irregular, voluntary involuntary, won lost]
+# Names that are nearly the same, but never one for another.
+confusable: [ST elevation myocardial infarction = non-ST elevation myocardial infarction]
+# With one of these, a drug is one that the patient leaves on.
+leaving: discharge discharged continue continues takes take taking remains
