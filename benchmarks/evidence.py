@@ -22,11 +22,13 @@ from scipy.special import logit
 from clinray.api.prediction import Predictor
 from clinray.records.schema import hours_between
 from clinray.risk.evidence import evidence_of
+from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.learning import fit_features, train_model
 from clinray.risk.model import Model
 from clinray.risk.settings import MODELS
 from clinray.risk.tasks.classes import Classes
+from clinray.text.clinical.lexicon import load_lexicon
 
 SHARE, TIMED_STAYS = 0.05, 60
 
@@ -37,12 +39,13 @@ def read(folder: Path) -> Corpus:
     rows = pc.index_in(notes["admission_id"], stays["admission_id"])
     notes = notes.append_column("stay_id", stays["stay_id"].take(rows)).append_column("row", rows)
     notes = notes.append_column("hours", hours_between(stays["start"].take(rows), notes["time"]))
-    return Corpus.from_notes(stays, notes.sort_by([("row", "ascending"), ("time", "ascending")]), keep_text=True)
+    notes = notes.sort_by([("row", "ascending"), ("time", "ascending")])
+    return ReadNotes(notes, load_lexicon()).corpus(stays, keep_text=True)
 
 
 def faithfulness(model: Model, test: Corpus, frequencies: np.ndarray) -> tuple[float, float]:
     """The mean fall without the strongest words, and the mean distance moved without random ones."""
-    weights, random = model.token_weights(test), np.random.default_rng(0)
+    weights, random = model.explain(test)[1], np.random.default_rng(0)
     strongest, matched = np.zeros((2, len(weights)), bool)
     rarity = np.log1p(frequencies[test.tokens])
     for start, end in pairwise(test.token_offsets):
@@ -56,7 +59,8 @@ def faithfulness(model: Model, test: Corpus, frequencies: np.ndarray) -> tuple[f
 
     def change(deleted: np.ndarray) -> np.ndarray:
         kept = np.flatnonzero(~deleted)
-        without = replace(test, tokens=test.tokens[kept], note_offsets=np.searchsorted(kept, test.note_offsets))
+        offsets = np.searchsorted(kept, test.note_offsets)
+        without = replace(test, tokens=test.tokens[kept], absent=test.absent[kept], note_offsets=offsets)
         return logit(model.probabilities(without)[explained]) - logit(before[explained])
 
     return -change(strongest).mean(), np.abs(change(matched)).mean()
@@ -71,8 +75,9 @@ def cost(model: Model, test: Corpus) -> tuple[float, float]:
         start = time.perf_counter()
         predictor.predict(notes)
         between = time.perf_counter()
-        corpus = Corpus.from_notes(stay.stays, stay.notes.append_column("stay_id", ids(stay)), keep_text=True)
-        evidence_of(model, corpus)
+        read = ReadNotes(stay.notes.append_column("stay_id", ids(stay)), model.lexicon)
+        corpus = read.corpus(stay.stays, keep_text=True)
+        evidence_of(corpus, read, model.explain(corpus)[1])
         seconds.append([between - start, time.perf_counter() - start])
     return tuple(np.median(seconds, axis=0))
 

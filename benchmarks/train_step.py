@@ -55,7 +55,7 @@ def untrained(settings: TmHgnnSettings) -> TmHgnn:
 def epoch_over_steps(graphs: Hypergraphs, settings: TmHgnnSettings) -> float:
     """An epoch also shuffles, validates a quarter as many stays as it learns from, scores them and saves its state."""
     trainer, stays = Trainer(untrained(settings), seed=0), BATCHES * settings.batch_size
-    inputs, targets, ratios = (graphs, torch.from_numpy(graphs.words)), torch.arange(stays) % 2, []
+    inputs, targets, ratios = trainer.network.place(graphs), torch.arange(stays) % 2, []
     with trainer.network.running():
         for _ in range(20):
             start = time.perf_counter()
@@ -76,7 +76,7 @@ def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple
     network = untrained(settings)
     peer, trainer = PygTmHgnn(network), Trainer(network, seed=0)
     optimiser = torch.optim.Adam(peer.parameters(), settings.learning_rate)
-    inputs, targets = (graphs, torch.from_numpy(graphs.words)), torch.arange(BATCHES * settings.batch_size) % 2
+    inputs, targets = network.place(graphs), torch.arange(BATCHES * settings.batch_size) % 2
     batches = np.arange(len(targets)).reshape(BATCHES, -1)
     expanded = [peer.expand(graphs, rows) for rows in batches]
     with torch.no_grad():

@@ -19,6 +19,7 @@ from clinray.records.placing import is_anothers
 from clinray.records.schema import UNCATEGORISED, oldest_first
 from clinray.risk.cohort.eligibility import with_windows
 from clinray.risk.cohort.window import Window
+from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.vocabulary import category_key
 from clinray.risk.model import DESCRIPTION, Model
@@ -92,7 +93,9 @@ class Predictor:
         visible = Window.of(question, stays).assign(oldest_first(notes), Counter(), timed=has_any(notes, "time"))
         if unread := len(stays) - len(ids := visible["stay_id"].unique()):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
-        return Corpus.from_notes(look_up(ids, stays, "stay_id"), visible, MODELS[self.model.name].reads == "text")
+        return ReadNotes(visible, self.model.lexicon).corpus(
+            look_up(ids, stays, "stay_id"), MODELS[self.model.name].reads == "text"
+        )
 
     def check_categories(self, tallies: list[pa.Table], remedy: str) -> None:
         """Refuse notes, as `tally_categories` counts them, most of which are of kinds that the model does not know."""

@@ -58,6 +58,7 @@ class PrepareOptions(LabelledOptions):
 
 
 class FittingOptions(PrepareOptions):
+    lexicon: Input | None = Field(None, description="a folder of your own abbreviations, synonyms and cues")
     allow: list[Name] = Field([], description="a category or words that may all but give the outcome away; repeatable")
     settings: dict[str, Any] = Field({}, description="NAME=VALUE: change a setting of the model; repeatable")
     device: Literal["auto", "cpu", "gpu"] = Field("auto", description="auto uses GPUs if the cluster has any")
@@ -146,6 +147,7 @@ class PredictOptions(LabelledOptions):
     """Score new stays with a trained model; where outcomes are known, validate it."""
 
     model: Input = Field(description="the model/ folder that train wrote")
+    device: Literal["auto", "cpu", "gpu"] = Field("auto", description="auto uses GPUs if the cluster has any")
     other_hospital: bool = Field(
         False, description="the data is another hospital's, so an id that the model has seen is not the same patient"
     )

@@ -30,7 +30,8 @@ def check_notes(notes: pa.Table, file: str, records: np.ndarray) -> pa.Table:
             raise InputError(
                 f"record {records[row]} of {file} holds {kind}, whose codes would be read as words; export plain text"
             )
-    return pa.table({"admission_id": notes["admission_id"], "length": lengths})
+    sizes = pa.table({"admission_id": notes["admission_id"], "length": lengths}).group_by("admission_id")
+    return sizes.aggregate([("length", "count"), ("length", "sum")]).rename_columns(["admission_id", "notes", "length"])
 
 
 def _encoding(text: str) -> str | None:
@@ -41,10 +42,10 @@ def _encoding(text: str) -> str | None:
 
 
 def check_admissions(lengths: pa.Table, count_notes: bool = True) -> None:
-    totals = lengths.group_by("admission_id").aggregate([("length", "count"), ("length", "sum")])
+    totals = lengths.group_by("admission_id").aggregate([("notes", "sum"), ("length", "sum")])
     limits = {"characters": (totals["length_sum"], ADMISSION_CHARACTERS)}
     if count_notes:
-        limits["notes"] = (totals["length_count"], ADMISSION_NOTES)
+        limits["notes"] = (totals["notes_sum"], ADMISSION_NOTES)
     for unit, (amounts, limit) in limits.items():
         if (most := pc.max(amounts).as_py() or 0) > limit:
             raise InputError(

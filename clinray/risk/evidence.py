@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.records.schema import TIME
-from clinray.risk.features.corpus import Corpus, offsets_of, owners_of, ranges
+from clinray.risk.features.context import ReadNotes
+from clinray.risk.features.corpus import Corpus, offsets_of, owners_of
 from clinray.risk.model import Model
 from clinray.text.copying.copies import Copies, find_copies
 from clinray.text.segment.sections import headings
 from clinray.text.segment.sentences import read_prose
-from clinray.text.segment.tokens import Tokens, tokenize
+from clinray.text.segment.tokens import Tokens
 
 SPANS = 5  # that raise a stay's risk, and as many that lower it
 _LONGEST_SPAN = 7  # tokens
 _MOST_STEPS = 100
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
-_STOPS, _PAUSES = (np.isin(np.arange(128), list(marks)) for marks in (b"\n|;", b".,!?"))  # A pause needs a space.
 
 EVIDENCE = pa.schema(
     {
@@ -41,19 +41,18 @@ EVIDENCE = pa.schema(
 )
 
 
-def evidence_of(model: Model, corpus: Corpus) -> pa.Table:
+def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> pa.Table:
     """The strongest spans of each stay, by falling weight. Words that are repeated are given where they last stand.
 
-    The corpus must have its text. The table is empty for a model that gives no evidence.
+    The corpus is that of `read`, with its text.
     """
-    if not (model.gives_evidence and len(corpus)):
+    if not len(corpus):
         return EVIDENCE.empty_table()
-    texts = corpus.notes["text"].to_pylist()
-    tokens = tokenize(texts)
-    bounds = _spans(texts, tokens)
+    texts, tokens = read.reading.written.texts, read.tokens
+    bounds = _spans(read.context[1], tokens)
     notes = np.searchsorted(corpus.note_offsets, bounds[:-1], side="right") - 1
     stays = owners_of(corpus.stay_offsets)[notes]
-    latest, weights, mentions = _gather_repeats(tokens, bounds, stays, model.token_weights(corpus))
+    latest, weights, mentions = _gather_repeats(tokens, bounds, stays, token_weights)
 
     order = np.lexsort((latest, -weights, stays[latest]))
     owners, signs = stays[latest[order]], np.sign(weights[order])
@@ -62,7 +61,9 @@ def evidence_of(model: Model, corpus: Corpus) -> pa.Table:
     spans = latest[chosen]
     starts, ends = tokens.starts[bounds[spans]].tolist(), tokens.ends[bounds[spans + 1] - 1].tolist()
     places = list(zip(notes[spans].tolist(), starts, ends, strict=True))
-    first_notes, first_starts, first_ends = _first_written(corpus, texts, stays[spans], places).T
+    copies = find_copies(read.reading.written, admissions=corpus.stay_offsets)
+    origins = np.array([copies.first_written(*place) for place in places], np.int64).reshape(-1, 3)
+    first_notes, first_starts, first_ends = origins.T
     columns = [
         corpus.stays["stay_id"].take(stays[spans]),
         *corpus.notes.select(["note_id", "category", "time", "hours"]).take(notes[spans]).columns,
@@ -86,20 +87,14 @@ def risk_after_each_note(model: Model, stay: Corpus) -> tuple[np.ndarray, np.nda
     total = len(stay.notes)
     counts = np.linspace(1, total, min(total, _MOST_STEPS)).round().astype(np.int64)
     notes = np.concatenate([np.arange(count) for count in counts])
-    tokens, note_offsets = ranges(stay.note_offsets, notes)
-    copies = {"stays": stay.stays.take(np.zeros_like(counts)), "notes": stay.notes.take(notes)}
-    layout = {"tokens": stay.tokens[tokens], "note_offsets": note_offsets, "stay_offsets": offsets_of(counts)}
-    return counts, model.probabilities(replace(stay, **copies, **layout))
+    stays = stay.stays.take(np.zeros_like(counts))
+    return counts, model.probabilities(replace(stay.with_notes(notes), stays=stays, stay_offsets=offsets_of(counts)))
 
 
-def _spans(texts: list[str], tokens: Tokens) -> np.ndarray:
-    """Token offsets of clauses, which end at a line's end or a stop. A long clause is cut from its end backwards."""
-    characters = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
-    ascii_ = np.minimum(characters, 127).astype(np.uint8)
-    stops = np.flatnonzero(_STOPS[ascii_] | (_PAUSES[ascii_] & (np.roll(ascii_, -1) <= ord(" "))))
-    starts = tokens.starts + np.repeat(offsets_of(np.array([len(t) + 1 for t in texts]))[:-1], np.diff(tokens.offsets))
-    clauses = np.unique(np.append(np.searchsorted(starts, stops), 0))
-    from_end = clauses[1:][owners_of(clauses)] - np.arange(len(starts))
+def _spans(clause_of: np.ndarray, tokens: Tokens) -> np.ndarray:
+    """Token offsets of clauses and headings. A long clause is cut from its end backwards."""
+    clauses = np.union1d(np.flatnonzero(np.diff(clause_of)) + 1, tokens.offsets)
+    from_end = clauses[1:][owners_of(clauses)] - np.arange(len(clause_of))
     return np.union1d(clauses, np.flatnonzero(from_end % _LONGEST_SPAN == 0))
 
 
@@ -111,18 +106,3 @@ def _gather_repeats(tokens: Tokens, bounds: np.ndarray, stays: np.ndarray, weigh
     keys = np.add.reduceat(odd[tokens.ids] * odd[len(tokens.words) + places], bounds[:-1]) + odd[-1 - stays]
     _, from_end, same, mentions = np.unique(keys[::-1], return_index=True, return_inverse=True, return_counts=True)
     return [len(keys) - 1 - from_end, np.bincount(same[::-1], np.add.reduceat(weights, bounds[:-1])), mentions]
-
-
-def _first_written(
-    corpus: Corpus, texts: list[str], stays: np.ndarray, places: list[tuple[int, int, int]]
-) -> np.ndarray:
-    """The note, start and end at which each (note, start, end) was first written, int64[spans, 3]."""
-    origins = np.array(places, np.int64).reshape(-1, 3)
-    for stay in np.unique(stays):
-        first, rows = corpus.stay_offsets[stay], range(*np.searchsorted(stays, [stay, stay + 1]))
-        if (last := origins[rows, 0].max()) > first:
-            copies = copies_in(texts[first : last + 1])
-            for row in rows:
-                note, start, end = copies.first_written(places[row][0] - first, *places[row][1:])
-                origins[row] = first + note, start, end
-    return origins

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,11 @@ from safetensors import SafetensorError
 
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
+from clinray.risk.features.context import stored_lexicon
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.new_text import as_read
 from clinray.risk.features.vocabulary import Features
+from clinray.risk.migration import VERSION, migrated
 from clinray.risk.models.scorer import Scorer
 from clinray.risk.settings import MODELS
 from clinray.risk.tasks.classes import Classes
@@ -22,8 +25,9 @@ from clinray.risk.tasks.outcome import Outcome
 from clinray.risk.tasks.question import Question
 from clinray.risk.tasks.registry import TASKS
 from clinray.settings import Settings
+from clinray.text.clinical.lexicon import Lexicon
 
-FORMAT, VERSION = "clinray-model", 1
+FORMAT = "clinray-model"
 DESCRIPTION, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "model.safetensors"
 
 
@@ -55,6 +59,12 @@ class Model:
         """The note categories seen in training, commonest first."""
         return self.scorer.features.categories
 
+    @cached_property
+    def lexicon(self) -> Lexicon | None:
+        """By which it reads context, if it does."""
+        lists = self.scorer.features.arrays.get("lists")
+        return None if lists is None else stored_lexicon(lists.tobytes().decode())
+
     def outputs(self, corpus: Corpus) -> np.ndarray:
         """float[S, outputs]. A stay's row depends on that stay alone."""
         if not len(corpus):
@@ -69,15 +79,15 @@ class Model:
     def gives_evidence(self) -> bool:
         return type(self.scorer).explain is not Scorer.explain
 
-    def token_weights(self, corpus: Corpus) -> np.ndarray:
-        """Each token's part in the log odds of the positive class, or of several the likeliest, float32[T]."""
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs, and each token's part in the log odds of the positive or likeliest class, float32[T]."""
         weights, (read, kept) = np.zeros(len(corpus.tokens), np.float32), as_read(corpus, self.settings)
-        weights[kept] = self.scorer.explain(read)[1]
-        return weights
+        outputs, weights[kept] = self.scorer.explain(read)
+        return outputs, weights
 
-    def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0) -> pa.Table:
-        """The rows of predictions.parquet for these stays."""
-        stays = corpus.stays
+    def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0, outputs: np.ndarray | None = None) -> pa.Table:
+        """The rows of predictions.parquet for these stays. Give their `outputs` if you have them."""
+        stays, outputs = corpus.stays, self.outputs(corpus) if outputs is None else outputs
         columns = {
             "stay_id": stays["stay_id"],
             "patient_id": stays["patient_id"],
@@ -85,12 +95,11 @@ class Model:
             "seed": pa.repeat(seed, len(stays)),
             "fold": pa.repeat(fold, len(stays)),
         }
-        return pa.table(columns | self.outcome.columns(stays, self.outputs(corpus), self.threshold))
+        return pa.table(columns | self.outcome.columns(stays, outputs, self.threshold))
 
-    def unknown_word_share(self, corpus: Corpus) -> float:
-        """The share of these notes' tokens that are not in the vocabulary."""
-        unknown = self.scorer.features.lookup(corpus) < 0
-        return float(corpus.word_counts()[unknown].sum() / max(len(corpus.tokens), 1))
+    def unknown_words(self, corpus: Corpus) -> int:
+        """How many of these notes' tokens are not in the vocabulary."""
+        return int(corpus.word_counts()[self.scorer.features.lookup(corpus) < 0].sum())
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading, for the cohort flow."""
@@ -118,9 +127,10 @@ class Model:
             (folder / name).write_bytes(content)
 
     @classmethod
-    def load(cls, folder: Location) -> Self:
+    def load(cls, folder: Location, device: str = "cpu") -> Self:
         description = _describe(folder)
         try:
+            description = migrated(description)
             files = {name: (folder / name).read_bytes() for name in (VOCABULARY, WEIGHTS)}
             if {name: hashlib.sha256(content).hexdigest() for name, content in files.items()} != description["sha256"]:
                 raise ValueError("checksum")
@@ -133,6 +143,7 @@ class Model:
             features = Features(json.loads(files[VOCABULARY]), description["categories"], groups["features"])
             scorer = entry.load()(settings, features, task.outcome.restore(description))
             scorer.restore(groups["weights"])
+            scorer.move_to(device)
             return cls(description["name"], scorer, float(description["threshold"]), description["about"])
         except InputError:
             raise
@@ -150,6 +161,6 @@ def _describe(folder: Location) -> dict[str, Any]:
         raise InputError(f"{folder / DESCRIPTION} is damaged; copy or train the model again") from None
     if not isinstance(description, dict) or description.get("format") != FORMAT:
         raise InputError(f"{folder} is not a clinray model; give the model folder that train wrote")
-    if description.get("version") != VERSION or str(description.get("name")) not in MODELS:
+    if description.get("version") not in range(1, VERSION + 1) or str(description.get("name")) not in MODELS:
         raise InputError(f"the model in {folder} was saved by a newer clinray; upgrade clinray, or train it again")
     return description

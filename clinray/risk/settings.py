@@ -61,7 +61,11 @@ class PlusSettings(HypergraphSettings, TokenSettings):
     vector_size: int = Field(64, ge=2, le=1024, description="Length of an LSA word vector")
     graph: bool = Field(True, description="Add the hypergraph to the wide path")
     severity: bool = Field(True, description="Count the concepts of severity that the notes affirm")
-    negation: bool = Field(True, description="Tell a word that closely follows a negation from the same word elsewhere")
+    negation: bool = Field(
+        True, description="Tell a word that is denied, over or another's from the same word elsewhere"
+    )
+    negation_cues: str = Field("", description="Words that negate the next three, in place of the reading of clauses")
+    grouping_commas: bool = Field(False, description="A comma before three digits always groups thousands, as in 0,125")
     phrase_weight: float = Field(1, ge=0, description="Weight of two-word phrases, that of words being 1")
     number_weight: float = Field(0.5, ge=0, description="Weight of numbers' levels, that of words being 1")
     recency_hours: float | None = Field(12, gt=0, description="A note this much older than the latest counts half")
@@ -139,6 +143,10 @@ class Entry:
     scorer: str  # "module.Class" in clinray.risk.models
     settings: type[Settings]
     reads: Literal["tokens", "text", "events"] = "tokens"
+
+    @property
+    def reads_context(self) -> bool:
+        return "negation" in self.settings.model_fields
 
     @property
     def neural(self) -> bool:

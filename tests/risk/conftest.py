@@ -5,10 +5,11 @@ import pyarrow as pa
 import pytest
 
 from clinray.risk.evaluation.metrics import score
-from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.context import ReadNotes
 from clinray.risk.learning import fit_features, train_model
 from clinray.risk.settings import MODELS
 from clinray.risk.tasks.classes import Classes
+from clinray.text.clinical.lexicon import load_lexicon
 
 FILLERS = [f"w{i}" for i in range(60)]
 SIGNS = ["stable", "shock", "fracture"]
@@ -36,10 +37,14 @@ def ward_tables(count=60, seed=0, classes=(0, 1), words=12):
     return pa.Table.from_pylist(stays), pa.Table.from_pylist(notes)
 
 
+def corpus_of(stays, notes):
+    return ReadNotes(notes, load_lexicon()).corpus(stays, keep_text=True)
+
+
 @pytest.fixture(scope="session")
 def ward():
     """Makes a corpus from `ward_tables`' arguments."""
-    return lambda *arguments, **options: Corpus.from_notes(*ward_tables(*arguments, **options), keep_text=True)
+    return lambda *arguments, **options: corpus_of(*ward_tables(*arguments, **options))
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +58,7 @@ def written():
             for i, (category, text) in enumerate(("Nursing", note) if isinstance(note, str) else note for note in own)
         ]
         ids = [str(stay) for stay in range(len(stays))]
-        return Corpus.from_notes(pa.table({"stay_id": ids, "patient_id": ids}), pa.Table.from_pylist(notes), True)
+        return corpus_of(pa.table({"stay_id": ids, "patient_id": ids}), pa.Table.from_pylist(notes))
 
     return make
 

@@ -6,7 +6,7 @@ import torch
 
 from clinray.report.risk.patients import write_patient_page
 from clinray.risk.evidence import SPANS, evidence_of, risk_after_each_note
-from clinray.risk.models.tm_hgnn.word_nodes import PlainWordNodes
+from clinray.risk.features.context import ReadNotes
 from clinray.risk.training.trainable import Dropout
 
 PASTED = "Found in shock on arrival and given fluids all through the night"
@@ -18,9 +18,13 @@ def model(request, trained):
     return trained(request.param, epochs=10, learning_rate=0.02, skip_commonest=0)
 
 
+def explained(model, corpus):
+    return evidence_of(corpus, ReadNotes(corpus.notes, model.lexicon), model.explain(corpus)[1])
+
+
 def test_the_telling_word_is_the_strongest_evidence(model, ward):
     test = ward(20, seed=2)
-    evidence = evidence_of(model, test).to_pylist()
+    evidence = explained(model, test).to_pylist()
     texts = dict(zip(*test.notes.select(["note_id", "text"]).to_pydict().values(), strict=True))
     assert all(texts[span["note_id"]][span["start"] : span["end"]] == span["text"] for span in evidence)
     told = []
@@ -30,12 +34,12 @@ def test_the_telling_word_is_the_strongest_evidence(model, ward):
         assert [span["weight"] for span in own] == sorted((span["weight"] for span in own), reverse=True)
         told.append("shock" in own[0]["text"] if stay["label"] else "stable" in own[-1]["text"])
     assert np.mean(told) >= 0.8  # A network also leans a little on the filler.
-    alone = evidence_of(model, test.take([7])).to_pylist()
+    alone = explained(model, test.take([7])).to_pylist()
     assert [span["text"] for span in alone] == [span["text"] for span in evidence if span["stay_id"] == "s2-7"]
 
 
 def test_a_pasted_span_points_to_where_it_was_first_written(trained, written):
-    spans = evidence_of(trained("tfidf"), written(["stable"], NOTES)).to_pylist()
+    spans = explained(trained("tfidf"), written(["stable"], NOTES)).to_pylist()
     [pasted] = [span for span in spans if span["note_id"] == "1-2" and span["weight"] > 0]
     assert (pasted["text"], pasted["first_note_id"], pasted["first_hours"]) == ("Found in shock", "1-0", 0)
     assert NOTES[0][1][pasted["first_start"] : pasted["first_end"]] == "Found in shock"
@@ -44,27 +48,26 @@ def test_a_pasted_span_points_to_where_it_was_first_written(trained, written):
 
 def test_repeated_words_are_one_span_with_their_whole_weight(trained, written):
     model, stay = trained("tfidf"), written(["In shock. w1", "w2; in SHOCK"])
-    top = evidence_of(model, stay).to_pylist()[0]
+    top = explained(model, stay).to_pylist()[0]
     assert (top["text"], top["mentions"]) == ("in SHOCK", 2)
-    assert top["weight"] == pytest.approx(model.token_weights(stay)[[1, 5]].sum())
+    assert top["weight"] == pytest.approx(model.explain(stay)[1][[1, 5]].sum())
 
 
 @pytest.mark.parametrize("name", ["tfidf", "tm-hgnn-plus"])
 def test_a_linear_models_weights_add_up_to_its_log_odds(name, trained, written):
     model = trained(name, graph=False)
     stays = written(["no shock pulse 110 w1 w2", "septic w1 stable"], ["pulse 60 shock shock"], ["w3"])
-    totals = np.add.reduceat(model.token_weights(stays), stays.token_offsets[:-1])
+    totals = np.add.reduceat(model.explain(stays)[1], stays.token_offsets[:-1])
     assert np.ptp(model.outputs(stays)[:, 0] - totals) < 1e-4  # What is left is the bias.
 
 
 @pytest.mark.parametrize("name", ["tm-hgnn", "tm-hgnn-no-initialisation"])
 def test_the_graphs_weights_are_gradient_times_input(name, trained, written):
     network, stay = trained(name, skip_commonest=0).scorer, written(["w1 shock w1", ("ECG", "stable w2")])
-    (graphs, words), table = network.encode(stay), network.table.clone().requires_grad_()
-    batch = graphs.batch(np.arange(1))
-    [gradient] = torch.autograd.grad(network._classify(batch, PlainWordNodes(words, batch, table), 1, Dropout()), table)
+    found, table, network.fused = network.explain(stay)[1], network.table.requires_grad_(), False
+    [gradient] = torch.autograd.grad(network(network.encode(stay), np.arange(1), Dropout()), table)
     expected = (gradient * table).sum(dim=1).detach().numpy()[network.features.lookup(stay)[stay.tokens]]
-    np.testing.assert_allclose(network.explain(stay)[1], expected / [2, 1, 2, 1, 1], atol=1e-6)
+    np.testing.assert_allclose(found, expected / [2, 1, 2, 1, 1], atol=1e-6)
 
 
 def test_the_risk_after_a_note_is_a_prediction_from_the_notes_so_far(model, written):
@@ -77,14 +80,14 @@ def test_the_risk_after_a_note_is_a_prediction_from_the_notes_so_far(model, writ
 @pytest.mark.parametrize("name", ["tfidf", "tm-hgnn", "tm-hgnn-plus"])
 def test_with_new_text_only_what_was_pasted_has_no_weight(name, trained, written):
     model, stay = trained(name, new_text_only=True, skip_commonest=0), written([PASTED, f"stable {PASTED}", PASTED])
-    weights, length = model.token_weights(stay), len(PASTED.split())
+    weights, length = model.explain(stay)[1], len(PASTED.split())
     assert weights[2] != 0 != weights[length]
     assert not weights[length + 1 :].any()
     assert model.capped_words(stay)["words copied from an earlier note"] == 2 * length
 
 
-def test_a_model_without_evidence_gives_an_empty_table(trained, ward):
-    assert len(evidence_of(trained("fasttext"), ward(3))) == 0
+def test_explaining_gives_the_outputs_that_predicting_does(model, ward):
+    np.testing.assert_allclose(model.explain(ward(40, 2))[0], model.outputs(ward(40, 2)), atol=1e-5)
 
 
 def test_the_patient_page_leads_from_evidence_to_its_origin(trained, written, tmp_path):
@@ -94,7 +97,7 @@ def test_the_patient_page_leads_from_evidence_to_its_origin(trained, written, tm
     hostile = "stable </script><img src=x onerror=alert(1)>"
     model, stays = trained("tfidf"), written([hostile], NOTES)
     facts = {"source": "tables", "notes_read": "Every note", "synthetic": False, "unknown_word_share": 0.5}
-    predictions, evidence = model.predictions(stays), evidence_of(model, stays)
+    predictions, evidence = model.predictions(stays), explained(model, stays)
     write_patient_page(tmp_path / "report.html", model, predictions, stays, evidence, facts)
     quiet = ["background-networking", "component-update", "sync", "quic"]
     with playwright.sync_playwright() as driver:

@@ -50,7 +50,7 @@ def test_unknown_words_and_categories_are_counted_and_still_scored(model, writte
     strange = written([("Dietitian", "unheard of")], [(" NURSING", "shock unheard")])
     for corpus in (strange, strange.take([0])):
         np.testing.assert_allclose(model.probabilities(corpus).sum(axis=1), 1)
-    assert model.unknown_word_share(strange) == 0.75
+    assert model.unknown_words(strange) == 3
     assert len(model.predictions(strange.take([]))) == 0
 
 

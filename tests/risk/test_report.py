@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from clinray.report.risk import write_report
+from clinray.report.risk.read import WhatWasRead
 from clinray.risk.evaluation.metrics import score
 
 HOSTILE = r"=1+1<script>$\x_%&"
@@ -27,7 +28,8 @@ def study(trained, ward):
     metrics["cohort"] = {"flow": [{"rule": "Adults only", "dropped": 7, "left": 40}], "notes": {"Retracted": 3}}
 
     def write(folder, **facts):
-        extras = {"corpus": test, "models": models, "curves": {"tm-hgnn": curve}} if facts.pop("whole", False) else {}
+        whole = {"read": WhatWasRead.of(test, models), "models": models, "curves": {"tm-hgnn": curve}}
+        extras = whole if facts.pop("whole", False) else {}
         write_report(folder, predictions, test.stays, metrics | facts, **extras)
         return metrics, (folder / "report.html").read_text()
 

@@ -40,10 +40,8 @@ def _changes(history: History) -> list[tuple[Concept, Course]]:
 
 def _is_change(history: History, course: Course, last: Order) -> bool:
     if course.stopped:
-        return (
-            course.home is not None
-            or not any(order.doses or order.action & STARTED for order in course.orders)
-            and _is_late(history, course)
+        return course.home is not None or (
+            not any(order.doses or order.action & STARTED for order in course.orders) and _is_late(history, course)
         )
     if course.home:
         latest, quantities = course.latest("doses"), history.record.reading.quantities

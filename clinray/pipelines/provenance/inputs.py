@@ -22,7 +22,8 @@ from clinray.text.vectors.encoders import Encoder
 from clinray.text.vectors.loading import load_encoder
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.shards import Screen, Shards
+    from clinray.pipelines.runtime.reading import Screen
+    from clinray.pipelines.runtime.shards import Shards
     from clinray.pipelines.runtime.steps import Runner
 
 SHARD_BYTES = 8 << 20
@@ -92,7 +93,7 @@ class StoredEvents(NamedTuple):
 
 def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.Array | None) -> StoredEvents:
     """Store the lab results and medications by shard."""
-    from clinray.pipelines.runtime.shards import write_by_shard
+    from clinray.pipelines.runtime.reading import write_by_shard
     from clinray.pipelines.runtime.steps import Step
 
     if not source.event_files():

@@ -143,7 +143,7 @@ def _publish(
     steps: Sequence["Step"],
     left_out: dict[str, dict[str, int]],
 ) -> dict[str, Any]:
-    from clinray.pipelines.runtime.shards import shard_of
+    from clinray.pipelines.runtime.reading import shard_of
 
     def whole(name: str) -> pa.Table:
         return pa.concat_tables(step.table(name) for step in steps)

@@ -20,6 +20,7 @@ def _compare(experiment: Experiment, options: CompareOptions) -> None:
     from clinray.pipelines.risk.fits import Fit, Fitter
     from clinray.pipelines.risk.results import publish_scores, write_predictions
     from clinray.pipelines.runtime.steps import Step
+    from clinray.report.risk.read import WhatWasRead
     from clinray.risk.model import Model
 
     job, tracker, study = experiment.job, experiment.tracker, experiment.study
@@ -49,5 +50,5 @@ def _compare(experiment: Experiment, options: CompareOptions) -> None:
         tracker.curve([{name: point} for point in curve], [int(point["epoch"]) for point in curve])
     predictions = pa.concat_tables(fit.step.table("predictions") for fit in fits)
     write_predictions(job.results, study, predictions, fits[0].name)
-    scores = publish_scores(job, tracker, study, predictions, corpus, models, curves)
+    scores = publish_scores(job, tracker, study, predictions, WhatWasRead.of(corpus, models), models, curves)
     job.finish([*experiment.opening_lines(), *scores], tracker)

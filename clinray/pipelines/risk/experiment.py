@@ -37,12 +37,15 @@ def begin_experiment(launch: Launch, options: FittingOptions, models: Collection
     reads = {MODELS[name].reads for name in models}
     study = plan_study(launch.source, options, reads)
     study.outcome.check(study.stays)
+    from clinray.text.clinical.lexicon import load_lexicon
+
+    lexicon = load_lexicon(options.lexicon) if any(MODELS[name].reads_context for name in models) else None
     job = launch.begin()
     tracker = launch.track(job)
-    from clinray.pipelines.risk.tokenising import tokenise
+    from clinray.pipelines.risk.tokenising import keep_tokens, tokenise
     from clinray.risk.cohort.giveaways import refuse_giveaways
 
-    tokenised = tokenise(job.runner, job.source, study, reads, options.seed)
+    tokenised = tokenise(job.runner, job.source, study, reads, lexicon, keep_tokens).with_split(options.seed)
     study, stays = tokenised.study, tokenised.study.stays
     study.outcome.check(stays)
     if count := options.folds if isinstance(options, ScoringOptions) else None:

@@ -13,26 +13,29 @@ from clinray.errors import InputError
 from clinray.options.risk import PredictOptions
 from clinray.pipelines.risk.planning import plan_study
 from clinray.pipelines.risk.results import publish_scores, write_predictions
+from clinray.pipelines.risk.scoring import UNKNOWN_WORDS, Scoring
 from clinray.pipelines.risk.study import Study
 from clinray.pipelines.risk.tokenising import Tokenised, tokenise
 from clinray.pipelines.runtime.job import Job, Launch
-from clinray.pipelines.runtime.steps import Runner, Step
 from clinray.pipelines.runtime.tracking import Tracker
 from clinray.records.columns import look_up
 from clinray.report.risk.patients import readable, write_patient_page
-from clinray.risk.evidence import evidence_of
+from clinray.report.risk.read import WhatWasRead
+from clinray.risk.evidence import EVIDENCE
+from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.seen import was_seen
 from clinray.risk.settings import MODELS
 
 _VALIDATION = "validation.html"
+_SAMPLE = 100  # stays, of which one is drawn
 
 
 def run(options: PredictOptions) -> None:
     model = (predictor := load_model(options.model)).model
     with Launch("predict", options, model.about.get("mappings")) as launch:
-        study = plan_study(launch.source, options, reads := {MODELS[model.name].reads}, trained_for=model.question)
+        study = plan_study(launch.source, options, {MODELS[model.name].reads}, trained_for=model.question)
         if model.about["own_times"] and not study.own_times:
             raise InputError(
                 "the model was trained at given prediction times; give each new stay one, in stays or with --labels"
@@ -40,80 +43,67 @@ def run(options: PredictOptions) -> None:
         if not set(map(str, study.stays["label"].drop_null().to_pylist())) <= set(map(str, model.classes)):
             raise InputError("the data has labels that the model was not trained on; spell them alike, or remove them")
         job = launch.begin()
-        tracker, tokenised = launch.track(job), tokenise(job.runner, job.source, study, {*reads, "notes"}, options.seed)
-        study, corpus = tokenised.study, tokenised.corpus()
-        predictor.check_categories(
-            [step.table("categories") for step in tokenised.steps],
-            "map them with --category OURS=THEIRS, where OURS is",
-        )
-        predictions, evidence = _score(job.runner, tokenised, model, options.seed)
+        tracker, tokenised = launch.track(job), _score(job, study, model, options)
+        tallies = [step.table("categories") for step in tokenised.steps]
+        predictor.check_categories(tallies, "map them with --category OURS=THEIRS, where OURS is")
+        study, ids = tokenised.study, tokenised.study.stays["stay_id"]
         seen = was_seen(model.about, study.stays, by_id=study.names_patients and not options.other_hospital)
+        predictions = look_up(ids, pa.concat_tables(tokenised.rows("predictions", ids)), "stay_id")
         predictions = predictions.append_column("seen_in_training", pa.array(seen))
         write_predictions(job.results, study, predictions, model.name)
-        pq.write_table(evidence, job.results / "evidence.parquet")
-        unknown = model.unknown_word_share(corpus)
+        with pq.ParquetWriter(job.results / "evidence.parquet", EVIDENCE) as writer:
+            for step in tokenised.steps:
+                writer.write_table(step.table("evidence"))
+
+        unknown = tokenised.counts()[UNKNOWN_WORDS] / pc.sum(study.stays["words"]).as_py()
         tracker.metrics({"unknown_word_share": unknown})
-        closing = [
-            *study.left_out_lines(),
-            f"Scored {study.headline()}",
-            f"{unknown:.1%} of their words are unknown to the model",
-        ]
+        closing = [*study.left_out_lines(), f"Scored {study.headline()}"]
+        closing.append(f"{unknown:.1%} of their words are unknown to the model")
         if model.about["synthetic"] and not job.source.synthetic:
             closing.insert(0, "SYNTHETIC MODEL: it learnt from made-up patients, so these probabilities mean nothing.")
         facts = {"unknown_word_share": unknown, "synthetic": job.source.synthetic or model.about["synthetic"]}
-        shown = _with_text(tokenised, readable(predictions))
-        closing += _validate(
-            job, tracker, replace(study, split=_whose(model, study, options)), model, corpus, predictions, facts
-        )
+        validated = replace(tokenised, study=replace(study, split=_whose(model, study, options)))
+        closing += _validate(job, tracker, validated, model, predictions, facts)
         if (job.results / _VALIDATION).exists():
             facts["validation"] = _VALIDATION
-        description = study.description()
-        facts |= {name: description[name] for name in ("source", "notes_read")}
-        write_patient_page(job.results / "report.html", model, predictions, shown, evidence, facts)
+        facts |= {name: study.description()[name] for name in ("source", "notes_read")}
+        shown = readable(predictions)
+        evidence = pa.concat_tables(tokenised.rows("evidence", shown))
+        write_patient_page(job.results / "report.html", model, predictions, _read(tokenised, shown), evidence, facts)
         job.finish(closing, tracker)
 
 
-def _score(runner: Runner, tokenised: Tokenised, model: Model, seed: int) -> tuple[pa.Table, pa.Table]:
-    """The predictions, in the study's order, and their evidence."""
-    runner.say(
-        "Predicting, " + ("with evidence" if model.gives_evidence else f"for which {model.name} gives no evidence")
-    )
+def _score(job: Job, study: Study, model: Model, options: PredictOptions) -> Tokenised:
+    entry, runner = MODELS[model.name], job.runner
+    gpus = runner.cluster.gpus_for(options.device) if entry.neural else 0
+    # Reading the notes is most of the work for any other model, and a few GPUs would hold that back.
+    gpus = gpus if entry.reads == "text" or options.device == "gpu" else 0
+    job.say("Predicting, " + ("with evidence" if model.gives_evidence else f"for which {model.name} gives no evidence"))
     model.save(saved := runner.work / "model")  # Only the driver need see --model.
-    stays, events = tokenised.study.stays, tokenised.events
-    shards = [step for step in tokenised.steps if len(step.table("stays"))]
-
-    def score_shard(number: int, step: Step) -> None:
-        model, notes = Model.load(saved), shards[number].table("visible")
-        corpus = Corpus.from_notes(look_up(ids := notes["stay_id"].unique(), stays, "stay_id"), notes, keep_text=True)
-        corpus = replace(corpus, events=None if events is None else events.filter(pc.field("stay_id").isin(ids)))
-        step.finish({"predictions": model.predictions(corpus, seed), "evidence": evidence_of(model, corpus)})
-
-    steps = runner.map("predicting", len(shards), score_shard)
-    predictions, evidence = (
-        pa.concat_tables(step.table(name) for step in steps) for name in ("predictions", "evidence")
-    )
-    return look_up(stays["stay_id"], predictions, "stay_id"), evidence.sort_by("stay_id")
+    scoring = Scoring(saved, "cuda" if gpus else "cpu", options.seed)
+    return tokenise(runner, job.source, study, {entry.reads, "text"}, model.lexicon, scoring, gpus)
 
 
 def _validate(
-    job: Job, tracker: Tracker, study: Study, model: Model, corpus: Corpus, predictions: pa.Table, facts: dict[str, Any]
+    job: Job, tracker: Tracker, tokenised: Tokenised, model: Model, predictions: pa.Table, facts: dict[str, Any]
 ) -> list[str]:
     """Score the stays with known outcomes, if there are any, in validation.html. Returns lines to print."""
-    stays, results, seen = study.stays, job.results, predictions["seen_in_training"]
-    known, lines = stays["label"].is_valid(), []
+    study, seen = tokenised.study, predictions["seen_in_training"]
+    known, lines = study.stays["label"].is_valid(), []
     if left_out := pc.sum(pc.and_(known, seen)).as_py():
         lines.append(f"{left_out:,} stays of patients that the model learnt from are left out of the scores")
     if not (scored := np.asarray(pc.and_not(known, seen))).any():
         return lines
-    lines.append(study.split)
-    study = study.without(pc.invert(known), "Outcome unknown").without(
-        seen.filter(known), "Patient was seen in training"
-    )
-    models = {model.name: model}
-    scores = publish_scores(job, tracker, study, predictions.filter(scored), corpus.take(scored), models, {}, facts)
+    study = study.without(pc.invert(known), "Outcome unknown")
+    study = study.without(seen.filter(known), "Patient was seen in training")
+    ids, capped = study.stays["stay_id"], tokenised.counts()
+    del capped[UNKNOWN_WORDS]
+    sizes = pa.concat_tables(tokenised.rows("sizes", ids))
+    read = WhatWasRead(study.stays, sizes, _read(tokenised, ids[:_SAMPLE]), {model.name: dict(capped)})
+    scores = publish_scores(job, tracker, study, predictions.filter(scored), read, {model.name: model}, {}, facts)
     # The scores hold no patient's data, so they get a page that can be passed on.
-    (results / "report.html").rename(results / _VALIDATION)
-    return [*lines, "", *scores]
+    (job.results / "report.html").rename(job.results / _VALIDATION)
+    return [*lines, study.split, "", *scores]
 
 
 def _whose(model: Model, study: Study, options: PredictOptions) -> str:
@@ -127,6 +117,8 @@ def _whose(model: Model, study: Study, options: PredictOptions) -> str:
     )
 
 
-def _with_text(tokenised: Tokenised, ids: pa.Array) -> Corpus:
-    notes = pa.concat_tables(block.filter(pc.field("stay_id").isin(ids)) for block in tokenised.notes())
-    return Corpus.from_notes(pa.table({"stay_id": notes["stay_id"].unique()}), notes, keep_text=True)
+def _read(tokenised: Tokenised, ids: pa.Array | pa.ChunkedArray) -> Corpus:
+    """A few stays, with their text."""
+    notes = pa.concat_tables(tokenised.rows("visible", ids))
+    stays = look_up(notes["stay_id"].unique(), tokenised.study.stays, "stay_id")
+    return ReadNotes(notes, tokenised.lexicon).corpus(stays, keep_text=True)

@@ -17,15 +17,15 @@ def run(options: PrepareOptions) -> None:
     with Launch("prepare", options) as launch:
         study = plan_study(launch.source, options)
         job = launch.begin()
-        from clinray.pipelines.risk.tokenising import tokenise
+        from clinray.pipelines.risk.tokenising import keep_notes, tokenise
 
-        tokenised = tokenise(job.runner, job.source, study, {"notes"}, options.seed)
+        tokenised = tokenise(job.runner, job.source, study, (), None, keep_notes).with_split(options.seed)
         study = tokenised.study
         pq.write_table(study.stays.drop_columns(["digest", "notes", "words"]), job.results / "stays.parquet")
         with pq.ParquetWriter(
             job.results / "notes.parquet", NOTES, use_dictionary=["category"], write_statistics=False
         ) as writer:
-            for notes in tokenised.notes():
+            for notes in tokenised.rows("visible", study.stays["stay_id"]):
                 if len(ids := notes["note_id"].unique()) < len(notes):  # Stays of one admission share notes.
                     notes = notes.take(pc.index_in(ids, notes["note_id"]))
                 patients = look_up(notes["stay_id"], study.stays, "stay_id")["patient_id"]

@@ -1,9 +1,11 @@
 """Ray Data turns each shard of admissions into its stays' compact structure: tokens, with note offsets."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +14,7 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.pipelines.risk.study import Study
 from clinray.pipelines.runtime.shards import Shards, gather
-from clinray.pipelines.runtime.steps import Runner, Step
+from clinray.pipelines.runtime.steps import Runner, Step, Tables
 from clinray.records.categories import listing, safe_counts, tally_categories
 from clinray.records.columns import look_up, with_column
 from clinray.records.schema import EVENTS, hours_between
@@ -21,7 +23,9 @@ from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk.cohort.eligibility import Flow
 from clinray.risk.cohort.splits import assign_splits
 from clinray.risk.cohort.window import Window, mention_comfort_care
-from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.context import ReadNotes
+from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.text.clinical.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -31,56 +35,85 @@ class Tokenised:
     study: Study
     steps: Sequence[Step]  # one for each shard
     events: pa.Table | None
+    lexicon: Lexicon | None
+
+    def with_split(self, seed: int) -> Self:
+        flow = deepcopy(self.study.flow)
+        return replace(self, study=replace(self.study, stays=assign_splits(self.study.stays, seed, flow), flow=flow))
 
     def corpus(self) -> Corpus:
-        """The stays' tokens, in the study's order."""
-        names, stays = ("stays", "notes", "words"), self.study.stays
-        corpus = Corpus.concatenate([Corpus.from_tables({n: step.table(n) for n in names}) for step in self.steps])
+        """The stays' tokens, in the study's order, if `keep_tokens` was the work."""
+        stays, corpus = self.study.stays, Corpus.concatenate([Corpus.from_tables(step.tables()) for step in self.steps])
         corpus = corpus.take(pc.index_in(stays["stay_id"], corpus.stays["stay_id"]).to_numpy())
-        return replace(corpus, stays=stays.drop_columns("digest"), events=self.events)
+        events = _of(self.events, stays["stay_id"])
+        return replace(corpus, stays=stays.drop_columns("digest"), events=events, lexicon=self.lexicon)
 
-    def notes(self) -> Iterator[pa.Table]:
-        """Blocks of each stay's notes with their text, if they were kept."""
-        ids = self.study.stays["stay_id"].combine_chunks()
-        return (step.table("visible").filter(pc.field("stay_id").isin(ids)) for step in self.steps)
+    def rows(self, name: str, stays: pa.Array | pa.ChunkedArray) -> Iterator[pa.Table]:
+        """Shard by shard, these stays' rows of a table that the work gave."""
+        wanted = pc.field("stay_id").isin(stays.unique())
+        return (step.table(name).filter(wanted) for step in self.steps)
+
+    def counts(self) -> Counter[str]:
+        return sum((Counter(step.facts["counts"]) for step in self.steps), Counter[str]())
 
 
-def tokenise(runner: Runner, source: Source, study: Study, keep: Collection[str], seed: int) -> Tokenised:
-    """Gather each stay's notes, and `keep` their "tokens" (perhaps with "text" or "events") or the "notes" whole."""
-    window = Window.of(study.question, study.stays)
+def keep_tokens(corpus: Corpus, read: ReadNotes) -> tuple[Tables, Mapping[str, int]]:
+    return replace(corpus, stays=corpus.stays.select(["stay_id", "notes"]), events=None).to_tables(), {}
+
+
+def keep_notes(corpus: Corpus, read: ReadNotes) -> tuple[Tables, Mapping[str, int]]:
+    return {"visible": read.notes}, {}
+
+
+# Takes a shard's corpus and the notes that it was read from. Gives further tables, and facts that add up.
+ShardWork = Callable[[Corpus, ReadNotes], tuple[Tables, Mapping[str, int]]]
+
+
+def tokenise(
+    runner: Runner,
+    source: Source,
+    study: Study,
+    reads: Collection[str],
+    lexicon: Lexicon | None,
+    work: ShardWork,
+    gpus: int = 0,
+) -> Tokenised:
+    """Gather each stay's notes, and have `work` done on each shard's corpus, in the one pass that reads its text.
+
+    `reads` is what the models read, if any: "tokens", "text" or "events". With a `lexicon`, context is read too.
+    """
+    window, stays = Window.of(study.question, study.stays), study.stays.drop_columns("reads_summaries")
     shards = gather(runner, source, window.screen, strict=True)
     if study.split:  # New stays may not have every category yet.
         shards.check_mapped_categories()
-
-    patients = study.stays.select(["stay_id", "patient_id"])
+    events = window_events(runner, source, stays) if "events" in reads else None
 
     def tokenise_shard(number: int, step: Step) -> None:
-        dropped = Counter[str]()
-        notes = window.assign(shards.read(number), dropped, timed=shards.timed)
-        found = pa.table({"stay_id": notes["stay_id"].unique()})
-        corpus = Corpus.from_notes(found, notes, keep_text="text" in keep)
-        tables = {"stays": corpus.stays.append_column("digest", pa.array(corpus.digests()))}
-        if set(keep) - {"notes"}:
-            flagged = tables["stays"].append_column("comfort_care", mention_comfort_care(found, notes))
-            tables = corpus.to_tables() | {"stays": flagged}
-        tables["categories"] = tally_categories(notes["category"], look_up(notes["stay_id"], patients, "stay_id")[1])
-        step.finish(tables | ({"visible": notes} if "notes" in keep else {}), dropped)
+        notes = window.assign(shards.read(number), dropped := Counter[str](), timed=shards.timed)
+        read, ids = ReadNotes(notes, lexicon), notes["stay_id"].unique()
+        corpus = read.corpus(look_up(ids, stays, "stay_id"), keep_text="text" in reads)
+        found = corpus.stays.select(["stay_id", "notes", "words"]).append_column("digest", pa.array(corpus.digests()))
+        if reads:
+            found = found.append_column("comfort_care", mention_comfort_care(found, notes))
+        tables, counts = work(replace(corpus, events=_of(events, ids)), read)
+        patients = corpus.stays["patient_id"].take(owners_of(corpus.stay_offsets))
+        own = {"found": found, "categories": tally_categories(notes["category"], patients)}
+        step.finish({**tables, **own}, {"dropped": dropped, "counts": counts})
 
-    steps = runner.map("tokenising", shards.count, tokenise_shard)
-    events = window_events(runner, source, study.stays) if "events" in keep else None
-    study = with_notes(study, source, shards, steps)
-    if study.split:
-        study = replace(study, stays=assign_splits(study.stays, seed, study.flow))
+    steps = runner.map("tokenising", shards.count, tokenise_shard, gpus=gpus)
+    study = _with_notes(study, source, shards, steps)
     runner.say(f"{study.headline()}. Notes to read: {listing(study.categories)}")
-    return Tokenised(
-        study, steps, events and events.filter(pc.field("stay_id").isin(study.stays["stay_id"].combine_chunks()))
-    )
+    return Tokenised(study, steps, events, lexicon)
 
 
-def with_notes(study: Study, source: Source, shards: Shards, steps: Sequence[Step]) -> Study:
-    """The study less its stays without notes, and with what the steps' `stays` say of the others."""
-    dropped = sum((Counter(step.facts) for step in steps), shards.dropped)
-    found = pa.concat_tables(step.table("stays") for step in steps)
+def _of(events: pa.Table | None, stays: pa.Array | pa.ChunkedArray) -> pa.Table | None:
+    return None if events is None else events.filter(pc.is_in(events["stay_id"], stays.unique()))
+
+
+def _with_notes(study: Study, source: Source, shards: Shards, steps: Sequence[Step]) -> Study:
+    """The study less its stays without notes, and with what the steps `found` of the others."""
+    dropped = sum((Counter(step.facts["dropped"]) for step in steps), shards.dropped)
+    found = pa.concat_tables(step.table("found") for step in steps)
     if not len(found):
         reasons = ", ".join(f"{reason.lower()}: {count:,}" for reason, count in dropped.most_common(3))
         raise InputError(f"no stay has a note to read ({reasons}); check the notes' times and admission ids")

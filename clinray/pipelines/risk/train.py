@@ -32,6 +32,7 @@ def _train(experiment: Experiment, options: TrainOptions) -> None:
     from clinray.pipelines.risk.fits import Fit, Fitter
     from clinray.pipelines.risk.results import publish_scores, write_predictions
     from clinray.pipelines.runtime.steps import Step
+    from clinray.report.risk.read import WhatWasRead
     from clinray.risk.model import Model
 
     job, tracker, study = experiment.job, experiment.tracker, experiment.study
@@ -69,7 +70,7 @@ def _train(experiment: Experiment, options: TrainOptions) -> None:
     predictions = pa.concat_tables(fit.step.table("predictions") for fit in tested)
     write_predictions(job.results, study, predictions, main.name)
     models, curves = {main.name: Model.load(main.saved_model)}, {main.name: main.step.facts} if main.neural else {}
-    scores = publish_scores(job, tracker, study, predictions, corpus, models, curves)
+    scores = publish_scores(job, tracker, study, predictions, WhatWasRead.of(corpus, models), models, curves)
     job.finish([*experiment.opening_lines(), *scores], tracker)
 
 

@@ -4,35 +4,25 @@ Each file is read once, in blocks, and each block is stored sorted by shard; a s
 block. Ray's own shuffle would hold all the text in its object store, and start over if a node were lost.
 """
 
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.pipelines.runtime.reading import ANOTHERS, Screen, read_notes
 from clinray.pipelines.runtime.steps import Runner, Step, Tables
-from clinray.records.categories import listing, safe_counts, tally_categories
+from clinray.records.categories import listing, safe_counts
 from clinray.records.closing_notes import with_summaries_named
-from clinray.records.columns import counts_of, has_any
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import Part, refuse_repeats
-from clinray.records.files.values import map_distinct
-from clinray.records.limits import check_admissions, check_notes
-from clinray.records.midnights import midnight_balance, with_dates_restored
-from clinray.records.placing import is_anothers, of_one_patient
-from clinray.records.schema import LEFT_OUT, STAMPED_NOTES, SUMMARY, oldest_first, reasons
+from clinray.records.limits import check_admissions
+from clinray.records.midnights import with_dates_restored
+from clinray.records.placing import of_one_patient
+from clinray.records.schema import STAMPED_NOTES, SUMMARY, oldest_first
 from clinray.records.sources.source import Source
 
-# Takes a block of notes, counts what it drops by reason, and returns the rows to keep.
-Screen = Callable[[pa.Table, Counter[str]], np.ndarray]
-
 SHARD_BYTES = 64 << 20
-_STORED_BLOCK_BYTES = 64 << 20
-_ANOTHERS = "In another patient's admission"
 
 
 @dataclass(frozen=True)
@@ -63,7 +53,7 @@ class Shards:
         """The same for tracing: each admission with one patient's notes, and with every summary named as one."""
         own = of_one_patient(notes := self.read(number))
         if dropped is not None:
-            dropped[_ANOTHERS] += len(notes) - len(own)
+            dropped[ANOTHERS] += len(notes) - len(own)
         return with_summaries_named(own)
 
 
@@ -81,9 +71,9 @@ def gather(
     """
     # A packed file holds about four times its size. The count depends on the data alone, so shards resume anywhere.
     size = sum(p.file.size() * (4 if p.file.name.endswith((".gz", ".parquet")) else 1) for p in source.note_parts)
-    count, parts, owners = min(max(size // shard_bytes, 2), 2048), source.note_parts, source.owners()
+    count, parts = min(max(size // shard_bytes, 2), 2048), source.note_parts
     runner.say(f"Reading the notes of {source.name}")
-    steps = runner.map("reading", len(parts), lambda n, step: _store(source, parts[n], screen, owners, count, step))
+    steps = read_notes(runner, source, screen, count)
     facts = [step.facts for step in steps]
     if not sum(fact["usable"] for fact in facts) and not (source.has_stays and any(fact["read"] for fact in facts)):
         raise InputError(f"{parts[0].file.name} {source.if_no_notes}")
@@ -91,13 +81,11 @@ def gather(
     for fact in facts:
         dropped.update(fact["dropped"])
         balance.update(fact["midnights"])
-    if strict and dropped[_ANOTHERS]:
+    if strict and dropped[ANOTHERS]:
         raise InputError(
-            f"{dropped[_ANOTHERS]:,} notes name another patient than their admission's, so they may be misfiled; "
+            f"{dropped[ANOTHERS]:,} notes name another patient than their admission's, so they may be misfiled; "
             "mend their patient_id or admission_id, or remove them"
         )
-    ids = pa.concat_tables(step.table("ids") for step in steps)["note_id"]
-    refuse_repeats(ids, "note_id", "the table of notes", source.if_note_ids_repeat)
     check_admissions(pa.concat_tables(step.table("kept") for step in steps), count_notes=not source.join_pieces)
     tallies = [step.table("categories") for step in steps]
     return Shards(
@@ -114,72 +102,6 @@ def gather(
         unmet=set(source.reader.own.categories).difference(*(fact["mapped"] for fact in facts)),
         in_order=bool(source.prepared),
     )
-
-
-def _store(source: Source, part: Part, screen: Screen | None, owners: pa.Table | None, count: int, step: Step) -> None:
-    dropped, midnights, ids = Counter[str](), Counter[str](), []
-    facts = {"read": 0, "usable": 0, "blocks": 0, "timed": False}
-    none = STAMPED_NOTES.empty_table()
-    kept, categories = [check_notes(none, part.file.name, np.empty(0))], [_categories(none)]
-
-    def chosen_of(notes: pa.Table) -> pa.Table:
-        why = pc.coalesce(notes[LEFT_OUT], reasons(len(notes), {"No admission": notes["admission_id"].is_null()}))
-        dropped.update(counts_of(why.drop_null()))
-        rows, about = np.flatnonzero(why.is_null()), notes.drop_columns("text")
-        facts["usable"] += len(rows)
-        if screen:
-            rows = rows[screen(about.take(rows), dropped)]
-        if owners is not None:
-            anothers = is_anothers(about.take(rows), owners)
-            dropped[_ANOTHERS] += int(anothers.sum())
-            rows = rows[~anothers]
-        chosen = notes.select(STAMPED_NOTES.names).take(rows)
-        kept.append(check_notes(chosen, part.file.name, facts["read"] + rows + 1))
-        categories.append(_categories(chosen))
-        return chosen
-
-    def blocks() -> Iterator[list[pa.Table]]:
-        pending, size = [], 0
-        for notes in source.notes(part):
-            pending.append(chosen := chosen_of(notes))
-            if not source.pieces_share_ids:
-                ids.extend(notes["note_id"].chunks)
-            if has_any(notes, "midnight"):
-                midnights.update(midnight_balance(notes))
-            facts["read"] += len(notes)
-            facts["timed"] |= has_any(notes, "time")
-            if len(chosen) and (size := size + chosen.nbytes) >= _STORED_BLOCK_BYTES:
-                yield pending
-                pending, size = [], 0
-        if size:
-            yield pending
-
-    for block in blocks():
-        write_by_shard(pa.concat_tables(block), count, step.folder / f"{facts['blocks']}.arrow")
-        facts["blocks"] += 1
-    tables = {"kept": pa.concat_tables(kept), "categories": pa.concat_tables(categories)}
-    step.finish(
-        tables | {"ids": pa.table({"note_id": pa.chunked_array(ids, pa.string())})},
-        facts | {"dropped": dropped, "midnights": midnights, "mapped": sorted(source.reader.categories)},
-    )
-
-
-def _categories(notes: pa.Table) -> pa.Table:
-    return tally_categories(notes["category"], pc.coalesce(notes["patient_id"], notes["admission_id"]))
-
-
-def shard_of(admission_id: str, count: int) -> int:
-    return zlib.crc32(admission_id.encode()) % count
-
-
-def write_by_shard(table: pa.Table, count: int, file: Location) -> None:
-    """Store a block of rows, of which there is at least one, with a slice for each shard of admissions."""
-    batch = table.combine_chunks().to_batches()[0]
-    shard = np.asarray(map_distinct(batch["admission_id"], lambda id_: shard_of(id_, count), pa.int32()))
-    order = np.argsort(shard, kind="stable")
-    with file.writer() as stream, pa.ipc.new_file(stream, table.schema) as writer:
-        for rows in np.split(order, np.searchsorted(shard[order], np.arange(1, count))):
-            writer.write_batch(batch.take(rows))
 
 
 def read_slices(files: Sequence[Location], number: int, schema: pa.Schema) -> pa.Table:

@@ -6,8 +6,9 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from clinray.records.files.storage import Location
 BLOCK_BYTES = 16 << 20  # also the longest row that is sure to be read
 BLOCK_ROWS = 8192
 _TITLE_LINES = 30
+_PROBE_BYTES, _PROBE_ROWS = 1 << 18, 4
 
 
 def encoding_of(file: Location, named: str) -> str:
@@ -45,6 +47,7 @@ class Csv:
     separator: str
     lines_before: int
     quoted: bool = True  # False where a quotation mark is only ever text
+    span: tuple[int, int] | None = None  # the bytes to read, from one row's start to another's; if not all
 
     @classmethod
     def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Csv":
@@ -69,7 +72,10 @@ class Csv:
             return "skip" if row.text == last_row or not row.text.strip(f" \t{self.separator}") else "error"
 
         read = pacsv.ReadOptions(
-            use_threads=False, block_size=BLOCK_BYTES, skip_rows=self.lines_before, column_names=names
+            use_threads=False,
+            block_size=BLOCK_BYTES,
+            skip_rows=0 if self.span and self.span[0] else self.lines_before,
+            column_names=names,
         )
         parse = pacsv.ParseOptions(
             delimiter=self.separator,
@@ -81,7 +87,8 @@ class Csv:
             column_types=dict.fromkeys(names, pa.string()), include_columns=[names[n] for n in columns]
         )
         try:
-            with self.file.open() as stream:
+            with self.file.open_seekable() if self.span else self.file.open() as whole:
+                stream = whole.get_stream(self.span[0], self.span[1] - self.span[0]) if self.span else whole
                 text = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
                 ended = pa.TransformInputStream(text, lambda block: block if len(block) else next(ending, b""))
                 yield from (block.columns for block in pacsv.open_csv(ended, read, parse, convert))
@@ -101,6 +108,34 @@ class Csv:
                 f"{self.file.name} ends inside a quoted cell; it was cut short, or a quote is never closed "
                 "(if quotes in it are just text, add --no-quoting)"
             )
+
+    def pieces(self, size: int) -> list["Csv"]:
+        """The file, which is not packed, cut about every `size` bytes where a row seems to start.
+
+        Only parsing can tell a row's start from a line break within a quote. So a wrong cut shows when the piece before
+        it is read: that piece then ends inside a quoted cell.
+        """
+        cuts, total = [0], self.file.size()
+        with self.file.open_seekable() as stream:
+            for place in range(size, total - size // 2, size) if "utf-16" not in self.encoding else ():
+                start = self._row_start(stream.read_at(min(_PROBE_BYTES, size // 2), place).decode("latin-1"))
+                cuts += [place + start] if start else []
+        return [replace(self, span=span) for span in pairwise([*cuts, total])]
+
+    def _row_start(self, text: str) -> int | None:
+        """The first line from which several rows in a row have the header's width."""
+        lines, quoting = list(io.StringIO(text, newline="\n")), csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        for first in range(1, len(lines)):
+            rows = csv.reader(
+                islice(lines, first, len(lines) - 1), delimiter=self.separator, quoting=quoting, strict=True
+            )
+            with suppress(csv.Error):
+                if (
+                    len(list(islice(takewhile(lambda row: len(row) == len(self.header), rows), _PROBE_ROWS)))
+                    == _PROBE_ROWS
+                ):
+                    return sum(map(len, lines[:first]))
+        return None
 
     def swallowed_rows(self, block: dict[int, pa.Array], column: int) -> Iterator[int]:
         """The rows whose cell in `column` holds further rows, as when a note of an unquoted file opens with a quote.
@@ -154,12 +189,16 @@ class JsonLines:
             cells = ([record.get(self.header[n]) for record in block] for n in columns)
             yield [pa.array([c if c is None else str(c) for c in column], pa.string()) for column in cells]
 
+    def pieces(self, size: int) -> list["JsonLines"]:
+        return [self]
+
 
 @dataclass(frozen=True)
 class Parquet:
     file: Location
     header: list[str]
     nested: list[str]  # columns of lists or records, which no table has
+    groups: list[int] | None = None  # the row groups to read, if not all
 
     @classmethod
     def open(cls, file: Location, encoding: str, expected: Collection[str]) -> "Parquet":
@@ -171,9 +210,17 @@ class Parquet:
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
         names = [self.header[n] for n in columns]
         with self.file.open_seekable() as stream:
-            for block in pq.ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS, columns=names):
+            for block in pq.ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS, self.groups, columns=names):
                 cells = (block[name] for name in names)
                 yield [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in cells]
+
+    def pieces(self, size: int) -> list["Parquet"]:
+        """Runs of row groups that unpack to about `size` bytes."""
+        with self.file.open_seekable() as stream:
+            metadata = pq.read_metadata(stream)
+        sizes = np.array([metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)], int)
+        piece = (np.cumsum(sizes) - sizes) // size
+        return [replace(self, groups=np.flatnonzero(piece == number).tolist()) for number in np.unique(piece)] or [self]
 
 
 Format = Csv | JsonLines | Parquet

@@ -1,5 +1,6 @@
 """One table of a source: found by name, its header checked, and its columns read as the values that were asked for."""
 
+import errno
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +48,9 @@ def _explained(file: Location, encoding: str) -> Iterator[None]:
         raise InputError(f"{file.name} is not {encoding} text; name its encoding, as in --encoding cp1252") from None
     except PermissionError:
         raise InputError(f"{file} may not be read by this user; check its permissions") from None
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         raise InputError(f"{file.name} is damaged, cut short or not what its name says; copy it again") from None
 
 
@@ -62,17 +65,14 @@ def _one_ahead(blocks: Iterator[list[pa.Array]]) -> Iterator[list[pa.Array]]:
 
 @dataclass(frozen=True)
 class Part:
-    """One file of a table, which any process can read."""
+    """One file of a table, or a piece of one, which any process can read."""
 
-    cells: Format
+    file: Location
+    cells: Format  # those of the file, of a piece of it, or of an unpacked copy
     encoding: str
     positions: dict[str, int]
     columns: Columns
     is_users: bool = False  # laid out by the user, and not by a source's publisher
-
-    @property
-    def file(self) -> Location:
-        return self.cells.file
 
     def blocks(self) -> Iterator[pa.Table]:
         """The file's rows, less empty ones. A column that the file lacks is null."""
@@ -83,6 +83,17 @@ class Part:
                 self._refuse_swallowed_rows(block, rows_before)
                 yield self._convert(block, rows_before)
                 rows_before += len(cells[0])
+
+    def pieces(self, size: int) -> list["Part"]:
+        return [replace(self, cells=cells) for cells in self.cells.pieces(size)]
+
+    def unpacked(self, copy: Location) -> "Part":
+        """Read from `copy`, which `unpack` has written."""
+        return replace(self, cells=replace(self.cells, file=copy))
+
+    def unpack(self, copy: Location) -> None:
+        with _explained(self.file, self.encoding), self.file.open() as packed, copy.writer() as stream:
+            stream.upload(packed, buffer_size=1 << 20)
 
     def _refuse_swallowed_rows(self, block: dict[int, pa.Array], rows_before: int) -> None:
         if self.is_users and isinstance(self.cells, Csv) and "text" in self.positions:
@@ -265,7 +276,7 @@ class Reader:
         unread = [key for n, key in enumerate(keys) if key and n not in positions.values()]
         for key in [*unread, *getattr(cells, "nested", [])] if is_users else ():
             self.left_out[f"Column {key} of {file.name}, which is not read"] = 1
-        return Part(cells, encoding, positions, columns, is_users)
+        return Part(file, cells, encoding, positions, columns, is_users)
 
 
 def find_table(folder: Location, name: str) -> Location | None:

@@ -26,6 +26,7 @@ _SPLIT_FOLDERS = {"train", "tuning", "held_out"}
 
 class Meds(Source):
     name = "MEDS"
+    numbers_rows = True
     records_deaths = has_stays = False
     if_no_notes = "has no code whose texts are notes; name yours, as in --category Nursing=CODE"
 

@@ -26,7 +26,7 @@ class SingleFile(Source):
 
     name = "a single file"
     records_deaths = False
-    has_users_labels = True
+    has_users_labels = numbers_rows = True
 
     @staticmethod
     def recognises(folder: Location) -> bool:

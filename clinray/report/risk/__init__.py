@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from clinray.report.page import render
 from clinray.report.risk import cohort, figures, paper, scores
+from clinray.report.risk.read import WhatWasRead
 from clinray.report.risk.table import Table
 from clinray.risk.evaluation.metrics import runs_of
-from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import BASELINE
 from clinray.risk.tasks.registry import TASKS
@@ -24,13 +24,13 @@ def write_report(
     stays: pa.Table,
     metrics: dict[str, Any],
     *,
-    corpus: Corpus | None = None,
+    read: WhatWasRead | None = None,
     models: Mapping[str, Model] | None = None,
     curves: Mapping[str, list[dict[str, float]]] | None = None,
 ) -> None:
     """Write report.html, tables/*.csv and tables/*.tex. None of them holds note text or an id.
 
-    `metrics` is the result of `score`, with what the job adds to it. `corpus` gives the tables about notes, `models`
+    `metrics` is the result of `score`, with what the job adds to it. `read` gives the tables about notes, `models`
     with it the word nodes of one stay, and `curves` each model's scores by epoch.
     """
     runs, models = runs_of(predictions, stays, metrics["classes"]), models or {}
@@ -42,8 +42,8 @@ def write_report(
         "decisions": [scores.decisions(metrics, models), scores.by_class(drawn, metrics["classes"])],
         "groups": [*scores.subgroups(metrics, list(drawn)), scores.lengths(metrics)],
         "ablations": [scores.ablations(metrics)],
-        "cohort": [cohort.flow(metrics), cohort.dropped(metrics, corpus, models)],
-        "notes": [cohort.statistics(stays, corpus, metrics), cohort.categories(corpus, metrics)],
+        "cohort": [cohort.flow(metrics), cohort.dropped(metrics, read)],
+        "notes": [cohort.statistics(stays, read, metrics), cohort.categories(read, metrics)],
     }
     tables: dict[str, list[Table]] = {name: [t for t in own if t and t.rows] for name, own in sections.items()}
     page = render(
@@ -56,7 +56,7 @@ def write_report(
         curves=figures.curves(drawn),
         comparison=figures.comparison(metrics, ranked),
         training=figures.training({name: curve for name, curve in (curves or {}).items() if curve}),
-        word_nodes=figures.word_nodes(corpus, predictions, models),
+        word_nodes=figures.word_nodes(read, predictions, models),
         remarks={name: model.scorer.remarks() for name, model in models.items()},
         settings={name: model.settings.model_dump() for name, model in models.items()},
     )

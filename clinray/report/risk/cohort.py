@@ -1,19 +1,15 @@
 """The tables that describe the cohort: its flow, and the paper's Tables 1 and 3."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from clinray.records.categories import OTHERS, safe_counts, tally_categories
 from clinray.records.columns import positions_in
 from clinray.report.risk import paper
+from clinray.report.risk.read import WhatWasRead
 from clinray.report.risk.table import Estimate, Table
-from clinray.risk.features.corpus import Corpus, owners_of
-from clinray.risk.features.vocabulary import Features, category_key
-from clinray.risk.model import Model
+from clinray.risk.features.vocabulary import category_key
 
 
 def flow(metrics: dict[str, Any]) -> Table:
@@ -21,53 +17,41 @@ def flow(metrics: dict[str, Any]) -> Table:
     return Table("cohort-flow", "Cohort flow", ["Rule", "Stays dropped", "Stays left"], rows)
 
 
-def dropped(metrics: dict[str, Any], corpus: Corpus | None, models: Mapping[str, Model]) -> Table:
-    rows = [[reason, "notes", count] for reason, count in metrics.get("cohort", {}).get("notes", {}).items() if count]
-    rows += [[reason, "", count] for reason, count in metrics.get("cohort", {}).get("other", {}).items()]
-    for name, model in models.items():
-        capped = {} if corpus is None else model.capped_words(corpus)
+def dropped(metrics: dict[str, Any], read: WhatWasRead | None) -> Table:
+    cohort = metrics.get("cohort", {})
+    rows = [[reason, "notes", count] for reason, count in cohort.get("notes", {}).items() if count]
+    rows += [[reason, "", count] for reason, count in cohort.get("other", {}).items()]
+    for name, capped in read.capped.items() if read else ():
         rows += [[f"{name}: {reason}", "words", count] for reason, count in capped.items() if count]
     return Table("left-out", "What was left out", ["Reason", "Unit", "Count"], rows, labels=2)
 
 
-def statistics(stays: pa.Table, corpus: Corpus | None, metrics: dict[str, Any]) -> Table:
-    classes, stays = metrics["classes"], stays if corpus is None else corpus.stays
+def statistics(stays: pa.Table, read: WhatWasRead | None, metrics: dict[str, Any]) -> Table:
+    classes = metrics["classes"]
     values: dict[str, Any] = {"Patients": len(stays["patient_id"].unique()), "Stays": len(stays)}
     targets = positions_in(stays["label"], classes)
     values |= {f"Stays with label {label}": int((targets == i).sum()) for i, label in enumerate(classes)}
     sizes = {
         f"{name.title()} a stay": stays[name].to_numpy() for name in ("notes", "words") if name in stays.schema.names
     }
-    if corpus is not None:
-        sizes["Words a note"] = np.diff(corpus.note_offsets)
-        taxonomy = np.unique(_taxonomy(corpus)[1], return_inverse=True)[1]
-        sizes["Words a category of a stay"] = np.bincount(taxonomy, sizes["Words a note"])
+    if read:
+        sizes["Words a note"] = read.notes["words"].to_numpy()
+        sizes["Words a category of a stay"] = read.by_category["words_sum"].to_numpy()
     values |= {name: Estimate(float(own.mean()), sd=float(own.std()), style=",.1f") for name, own in sizes.items()}
     table = Table("statistics", "The cohort (mean ± SD)", ["Statistic", "Value"], [list(row) for row in values.items()])
     return _beside(table, paper.STATISTICS) if paper.task(metrics) == "mortality" else table
 
 
-def categories(corpus: Corpus | None, metrics: dict[str, Any]) -> Table | None:
-    if corpus is None:
+def categories(read: WhatWasRead | None, metrics: dict[str, Any]) -> Table | None:
+    if read is None:
         return None
-    names, taxonomy = _taxonomy(corpus)
-    notes, stays = (Counter((keys % len(names)).tolist()) for keys in (taxonomy, np.unique(taxonomy)))
-    rows = [[names[category], count, stays[category]] for category, count in notes.most_common()]
+    counts = read.by_category.group_by("category").aggregate([("words_count", "sum"), ("stay_id", "count")])
+    rows = [
+        list(row.values())
+        for row in counts.sort_by([("words_count_sum", "descending"), ("category", "ascending")]).to_pylist()
+    ]
     table = Table("categories", "Notes by category", ["Category", "Notes", "Stays with any"], rows)
     return _beside(table, paper.CATEGORIES) if paper.task(metrics) == "mortality" else table
-
-
-def common_categories(corpus: Corpus) -> list[str]:
-    patients = corpus.stays["patient_id"].take(owners_of(corpus.stay_offsets))
-    return list(safe_counts([tally_categories(corpus.notes["category"], patients)], most=None))
-
-
-def _taxonomy(corpus: Corpus) -> tuple[list[str], np.ndarray]:
-    """The categories that are safe to name, and for each note a number that stands for its stay and category."""
-    common = set(map(category_key, common_categories(corpus)))
-    features = Features([], [name for name in Features.categories_of(corpus) if category_key(name) in common])
-    names = [*features.categories, OTHERS]
-    return names, owners_of(corpus.stay_offsets) * len(names) + features.note_categories(corpus)
 
 
 def _beside(table: Table, published: Mapping[str, Any]) -> Table:

@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
-from clinray.records.categories import OTHERS
 from clinray.report.page import MUTED, PALETTE, drawing, image
-from clinray.report.risk.cohort import common_categories
+from clinray.report.risk.read import WhatWasRead
 from clinray.risk.evaluation.metrics import Run
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
@@ -78,17 +77,17 @@ def training(by_model: Mapping[str, list[dict[str, float]]]) -> Markup | None:
         return image(figure, "Training and validation loss by epoch")
 
 
-def word_nodes(corpus: Corpus | None, predictions: pa.Table, models: Mapping[str, Model]) -> dict[str, Markup]:
+def word_nodes(read: WhatWasRead | None, predictions: pa.Table, models: Mapping[str, Model]) -> dict[str, Markup]:
     """The first two principal components of one stay's word nodes at each layer, for each graph model."""
     names = [name for name in _NODE_MODELS if name in models]
-    if corpus is None or not names:
+    if read is None or not names:
         return {}
-    stay, drawn, common = _typical_stay(corpus, predictions), {}, common_categories(corpus)
+    stay, drawn = _typical_stay(read.sample, predictions), {}
     for name in names:
         categories, layers = models[name].scorer.word_states(stay)
         if len(categories) < 3:
             continue
-        labels = [category if category in common else OTHERS for category in models[name].categories]
+        labels = list(map(read.name_of, models[name].categories))
         shown = np.random.default_rng(0).permutation(len(categories))[:_MOST_NODES]
         with drawing(12, 3.1) as figure:
             grid = figure.subplots(1, len(layers), squeeze=False)[0]

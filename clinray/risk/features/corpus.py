@@ -11,7 +11,8 @@ import xxhash
 
 from clinray.records.columns import with_column
 from clinray.records.schema import TIME, UNCATEGORISED
-from clinray.text.segment.tokens import tokenize
+from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.segment.tokens import Tokens, tokenize
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Corpus:
     note_offsets: np.ndarray  # int64[N + 1], into tokens
     stay_offsets: np.ndarray  # int64[S + 1], into notes
     events: pa.Table | None = None  # stay_id, hours, variable, value
+    absent: np.ndarray | None = None  # bool[T]: denied, over, or said of someone else; None if context was not read
+    lexicon: Lexicon | None = None  # by which it was read
 
     @classmethod
     def from_notes(cls, stays: pa.Table, notes: pa.Table, keep_text: bool = False) -> Self:
@@ -35,10 +38,13 @@ class Corpus:
         >>> corpus.tokens.tolist(), corpus.note_offsets.tolist(), corpus.stays.to_pylist()
         ([0, 1, 0], [0, 1, 3], [{'stay_id': 'a', 'notes': 2, 'words': 3}])
         """
+        return cls.from_tokens(stays, notes, tokenize(notes["text"]), keep_text)
+
+    @classmethod
+    def from_tokens(cls, stays: pa.Table, notes: pa.Table, tokens: Tokens, keep_text: bool = False) -> Self:
         owners = pc.index_in(notes["stay_id"], stays["stay_id"]).fill_null(-1).to_numpy()
         if (np.diff(owners, prepend=0) < 0).any():
             raise ValueError("notes must belong to the stays, and be sorted in their order")
-        tokens = tokenize(notes["text"])
         stay_offsets = offsets_of(np.bincount(owners, minlength=len(stays)))
         for name, offsets in {"notes": stay_offsets, "words": tokens.offsets[stay_offsets]}.items():
             stays = with_column(stays, name, pa.array(np.diff(offsets)))
@@ -63,6 +69,7 @@ class Corpus:
             tokens[at : at + len(shard.tokens)] = renumber[shard.tokens]
             at += len(shard.tokens)
         events = [shard.events for shard in shards if shard.events is not None]
+        absent = [shard.absent for shard in shards if shard.absent is not None]
         return cls(
             pa.concat_tables([shard.stays for shard in shards], promote_options="default").combine_chunks(),
             pa.concat_tables([shard.notes for shard in shards]).combine_chunks(),
@@ -71,6 +78,8 @@ class Corpus:
             note_offsets,
             offsets_of(np.concatenate([np.diff(shard.stay_offsets) for shard in shards])),
             pa.concat_tables(events) if events else None,
+            np.concatenate(absent) if absent else None,
+            shards[0].lexicon,
         )
 
     @classmethod
@@ -85,15 +94,17 @@ class Corpus:
             offsets_of(lists.value_lengths().to_numpy()),
             offsets_of(tables["stays"]["notes"].to_numpy()),
             tables.get("events"),
+            tables["absent"]["absent"].to_numpy() if "absent" in tables else None,
         )
 
     def to_tables(self) -> dict[str, pa.Table]:
-        """`stays`, `notes` (with their tokens), `words`, and `events` if there are any."""
+        """`stays`, `notes` (with their tokens), `words`, and `absent` and `events` if there are any."""
         tables = {
             "stays": self.stays,
             "notes": self.notes.append_column("tokens", self._token_lists()),
             "words": pa.table({"word": pa.array(self.words, pa.large_string())}),
         }
+        tables |= {} if self.absent is None else {"absent": pa.table({"absent": self.absent})}
         return tables if self.events is None else tables | {"events": self.events}
 
     def __len__(self) -> int:
@@ -103,11 +114,20 @@ class Corpus:
         """The stays at these positions, or where this mask is true."""
         rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows, np.int64)
         notes, stay_offsets = ranges(self.stay_offsets, rows)
-        stays, lists, events = self.stays.take(rows), self._token_lists().take(notes), self.events
+        stays, events = self.stays.take(rows), self.events
         if events is not None:
             events = events.filter(pc.is_in(events["stay_id"], stays["stay_id"]))
-        tokens, note_offsets = lists.values.to_numpy(), lists.offsets.to_numpy()
-        return type(self)(stays, self.notes.take(notes), self.words, tokens, note_offsets, stay_offsets, events)
+        return replace(self.with_notes(notes), stays=stays, stay_offsets=stay_offsets, events=events)
+
+    def with_notes(self, notes: np.ndarray) -> Self:
+        """With these notes and their tokens. The caller says whose they are."""
+        lists = self._token_lists().take(notes)
+        absent = self.absent
+        if absent is not None:
+            absent = pa.LargeListArray.from_arrays(self.note_offsets, absent.view(np.uint8)).take(notes).values
+            absent = absent.to_numpy().view(bool)
+        tokens, offsets = lists.values.to_numpy(), lists.offsets.to_numpy()
+        return replace(self, notes=self.notes.take(notes), tokens=tokens, note_offsets=offsets, absent=absent)
 
     def without_unused_words(self) -> Self:
         """For a few stays taken from many, since a model looks up every one of `words`."""

@@ -21,4 +21,5 @@ def as_read(corpus: Corpus, settings: Settings) -> tuple[Corpus, np.ndarray | sl
         origins = token_origins(corpus.tokens[tokens], offsets - offsets[0])
         new[tokens] = origins == np.arange(len(origins))
     kept = np.flatnonzero(new)
-    return replace(corpus, tokens=corpus.tokens[kept], note_offsets=np.searchsorted(kept, corpus.note_offsets)), kept
+    offsets, absent = np.searchsorted(kept, corpus.note_offsets), None if corpus.absent is None else corpus.absent[kept]
+    return replace(corpus, tokens=corpus.tokens[kept], note_offsets=offsets, absent=absent), kept

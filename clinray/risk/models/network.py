@@ -34,6 +34,9 @@ class Network(Trainable, Scorer):
         with self.running():
             return self.evaluate(self.encode(corpus), len(corpus)).cpu().numpy()
 
+    def move_to(self, device: str) -> None:
+        self.to(device)
+
     def weights(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
 

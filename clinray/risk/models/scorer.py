@@ -48,6 +48,9 @@ class Scorer(ABC):
     def restore(self, weights: dict[str, np.ndarray]) -> None:
         """The inverse of `weights`. Raises KeyError, ValueError or RuntimeError if they don't fit."""
 
+    def move_to(self, device: str) -> None:  # noqa: B027  A model without a network has nothing to move.
+        """Score on this device from now on."""
+
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
         return np.empty(0, np.int64), {}

@@ -46,7 +46,9 @@ class Trainer:
         if len(rows := batch[share]):
             random = np.random.default_rng([self.seed, self.epoch, step + 1])
             dropout = Dropout(self.network.settings.dropout, random, len(batch), share)
-            loss = self.network.outcome.loss(self.network(inputs, rows, dropout), targets[rows]) / len(batch)
+            loss = self.network.outcome.loss(
+                self.network(inputs, rows, dropout), targets[self.network.tensor(rows)]
+            ) / len(batch)
             parts = [loss.detach(), *torch.autograd.grad(loss, self.parameters, materialize_grads=True)]
         else:
             parts = [torch.zeros((), device=self.network.device), *map(torch.zeros_like, self.parameters)]
@@ -105,7 +107,7 @@ class Trainer:
 
 
 def fit(network: Trainable, data: TrainingData) -> np.ndarray:
-    """Leave `network` on the CPU with its best epoch's weights, and return its outputs on the validation stays."""
+    """Leave `network` on its device with its best epoch's weights, and return its outputs on the validation stays."""
     settings, outcome = network.settings, network.outcome
     network.initialise(data.seed)
     network.start_from(outcome.prior(torch.tensor(data.train_targets)))
@@ -130,7 +132,6 @@ def fit(network: Trainable, data: TrainingData) -> np.ndarray:
         for value, best in zip(trainer.learnt, trainer.best, strict=True):
             value.data.copy_(best)
         outputs = trainer.validate(val, len(data.val))
-    network.cpu()
     return outputs.numpy()
 
 

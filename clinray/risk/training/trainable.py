@@ -14,6 +14,13 @@ from clinray.risk.features.corpus import Corpus
 from clinray.risk.tasks.outcome import Outcome
 
 
+def on_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """A copy, since the array may be read-only. It goes to a GPU through pinned memory, and nothing waits for it: so
+    the CPU assembles the next batch while the GPU is still at work on this one."""
+    copy = torch.from_numpy(np.array(values))
+    return (copy.pin_memory() if device.type == "cuda" else copy).to(device, non_blocking=True)
+
+
 @dataclass(frozen=True)
 class Dropout:
     """Dropout with one mask per stay. Masks are drawn for the whole batch, so sharing it out changes nothing."""
@@ -28,7 +35,7 @@ class Dropout:
         if self.random is None or not self.rate:
             return values
         kept = self.random.random((self.batch_size, values.shape[-1]), np.float32)[self.share] >= self.rate
-        mask = torch.from_numpy(kept / np.float32(1 - self.rate)).to(values.device)
+        mask = on_device(kept / np.float32(1 - self.rate), values.device)
         return values * (mask.view(len(mask), *[1] * (values.dim() - 2), -1) if stays is None else mask[stays])
 
 
@@ -89,5 +96,4 @@ class Trainable(nn.Module, ABC):
         return self.settings.learning_rate
 
     def tensor(self, values: np.ndarray) -> Tensor:
-        """A copy on the network's device, since the array may be read-only."""
-        return torch.tensor(values, device=self.device)
+        return on_device(values, self.device)

@@ -1,6 +1,7 @@
 """Copy-forward: where each stretch of an admission's notes was first written."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -35,14 +36,16 @@ class Copies:
         tokens, (first, last) = self.prose.tokens, self.prose.tokens.offsets[note : note + 2]
         inside = first + np.flatnonzero((tokens.starts[first:last] < end) & (tokens.ends[first:last] > start))
         notes = self.prose.notes[self.prose.sentence_of[self.origins[inside]]]
-        if not len(inside) or (origin := int(np.bincount(notes).argmax())) == note:
+        if not len(inside) or (origin := int(notes.min() + np.bincount(notes - notes.min()).argmax())) == note:
             return note, start, end
         places = self.origins[inside][notes == origin]
         return origin, int(tokens.starts[places.min()]), int(tokens.ends[places.max()])
 
 
-def find_copies(prose: Prose, notes: int | None = None) -> Copies:
+def find_copies(prose: Prose, notes: int | None = None, admissions: np.ndarray | None = None) -> Copies:
     """Follow every copied run back to the first note that had it. The notes come oldest first.
+
+    Only the leading `notes` are looked at. Where they are of several `admissions`, that marks each one's first.
 
     >>> from clinray.text.segment.sections import headings
     >>> from clinray.text.segment.sentences import read_prose
@@ -53,7 +56,13 @@ def find_copies(prose: Prose, notes: int | None = None) -> Copies:
     offsets = prose.tokens.offsets[: None if notes is None else notes + 1]
     begins = np.zeros(len(prose.tokens.ids) + 1, bool)
     begins[prose.bounds] = True
-    return Copies(prose, token_origins(prose.tokens.ids, offsets, begins))
+    origins = np.arange(offsets[-1])
+    for first, last in pairwise([0, len(offsets) - 1] if admissions is None else admissions):
+        start, end = offsets[first], offsets[last]
+        if last > first + 1:
+            own = token_origins(prose.tokens.ids[start:end], offsets[first : last + 1] - start, begins[start : end + 1])
+            origins[start:end] = start + own
+    return Copies(prose, origins)
 
 
 def token_origins(ids: np.ndarray, offsets: np.ndarray, begins: np.ndarray | None = None) -> np.ndarray:

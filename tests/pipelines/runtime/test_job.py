@@ -17,7 +17,7 @@ from clinray import cli
 from clinray.errors import InputError
 from clinray.pipelines.risk import tokenising
 from clinray.pipelines.runtime import cluster as runtime
-from clinray.pipelines.runtime import shards, workspace
+from clinray.pipelines.runtime import reading, shards, workspace
 from clinray.records import limits
 from tests.tables import note, stay, write_csv, write_tables
 
@@ -132,14 +132,14 @@ def test_unfinished_work_is_resumed_unless_the_data_has_changed(prepare, monkeyp
     if changed:
         write_csv(data / "notes.csv", [row | {"text": f"new {row['text']}"} for row in NOTES])
     else:
-        monkeypatch.setattr(shards, "_store", lambda *arguments: pytest.fail("the notes were read again"))
+        monkeypatch.setattr(reading, "_store", lambda *arguments: pytest.fail("the notes were read again"))
     assert prepare(data, "--out", tmp_path / "out").notes["3"]["text"] == "new " * changed + "text 3"
 
 
 def test_the_number_of_shards_changes_nothing(prepare, hospital, monkeypatch):
     few = prepare(hospital)
     monkeypatch.setattr(tokenising, "gather", partial(shards.gather, shard_bytes=100_000))
-    monkeypatch.setattr(shards, "_STORED_BLOCK_BYTES", 1)
+    monkeypatch.setattr(reading, "_STORED_BLOCK_BYTES", 1)
     many = prepare(hospital)
     assert (many.stays, many.notes, many.cohort) == (few.stays, few.notes, few.cohort)
 

@@ -55,7 +55,7 @@ def test_word_states_equal_pygs(network, corpus):
 
 
 def test_the_oracles_graph_is_the_papers(network, written):
-    graphs, _ = network.encode(written(["w1 w2 w1", ("ECG", "w1"), "w3"]))
+    graphs = network.encode(written(["w1 w2 w1", ("ECG", "w1"), "w3"])).graphs
     nursing, ecg = (
         (7, 8) if network.features.categories.index("Nursing") < network.features.categories.index("ECG") else (8, 7)
     )
@@ -95,5 +95,5 @@ def test_the_compiled_word_nodes_equal_plain_torch_at_any_width_and_note_length(
     for nodes in (FusedWordNodes(*inputs, threads=1), PlainWordNodes(*inputs)):
         wanted = [tensor.requires_grad_() for tensor in (contexts, *weights)]
         sums = nodes.sums([weight / 8 for weight in weights], contexts)
-        results.append([nodes.input_sums, sums, *torch.autograd.grad((sums * slopes).sum(), wanted)])
+        results.append([sums, *torch.autograd.grad((sums * slopes).sum(), wanted)])
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)

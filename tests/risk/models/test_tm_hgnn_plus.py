@@ -101,14 +101,21 @@ def test_probabilities_are_calibrated(study):
     assert model.probabilities(stays)[~worse, 1].mean() == pytest.approx(0.2, abs=0.03)
 
 
-def test_concepts_count_unless_negated_even_in_words_that_training_never_saw(ward, written):
-    terms = Terms.fit(ward(), min_count=2, seed=0)
-    stay = written(["Septic. No sign of pneumonia. Do not resuscitate", "no renal failure, but then heart", "failure"])
-    found = next(terms.of_tokens(stay))[2][:, 5]
-    assert [list(CONCEPTS)[column - terms.bounds[CONCEPT]] for column in found[found >= 0]] == [
-        "sepsis",
-        "limits of care",
-    ]
+@pytest.mark.parametrize(
+    ("notes", "expected"),
+    [
+        (["Septic. No sign of pneumonia. Do not resuscitate"], ["sepsis", "limits of care"]),
+        (["no renal failure, but then heart", "failure"], []),
+        (["No fever. Intubated overnight"], ["ventilation"]),
+        (["Gram negative septic shock"], ["sepsis", "shock"]),
+        (["Extubated, off pressors, shock resolved"], []),
+        (["Her mother had a cardiac arrest"], []),
+    ],
+)
+def test_concepts_count_unless_absent_even_in_words_that_training_never_saw(ward, written, small, notes, expected):
+    terms = Terms.fit(ward(), small("tm-hgnn-plus"), seed=0)
+    found = next(terms.of_tokens(written(notes)))[2][:, 5]
+    assert [list(CONCEPTS)[column - terms.bounds[CONCEPT]] for column in found[found >= 0]] == expected
 
 
 def test_chunks_change_nothing(trained, ward, monkeypatch):

@@ -38,7 +38,7 @@ class BiLstm(SequenceNetwork):
             pooled.append(
                 self.pool(self.directions[0](vectors)[0] + backward, self.tensor(real | (steps == 0))[..., None])
             )
-        return self.head(dropout(torch.cat(pooled)[np.argsort(order)]))
+        return self.head(dropout(torch.cat(pooled)[self.tensor(np.argsort(order))]))
 
 
 class BiLstmAttention(BiLstm):

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import elu, leaky_relu
 from torch_geometric.nn import SimpleConv, global_mean_pool
 from torch_geometric.utils import softmax
 
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus, offsets_of, owners_of
 from clinray.risk.features.sparse import count_matrix
 from clinray.risk.features.vocabulary import Features, fit_word_vectors
+from clinray.risk.models.baselines.graphs import Graphs
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
 from clinray.risk.training.trainable import Dropout
 
@@ -68,25 +70,36 @@ class HyperGat(SequenceNetwork):
         self.norm = nn.LayerNorm(hidden)
         self.head = nn.Linear(hidden, self.outputs)
 
-    def forward(self, inputs: Sequences, rows: np.ndarray, dropout: Dropout) -> Tensor:
-        stays, states = self._states(inputs.take(rows))
+    def encode(self, corpus: Corpus) -> Graphs:
+        return Graphs.build(self.sequences(corpus), self._link)
+
+    def forward(self, inputs: Graphs, rows: np.ndarray, dropout: Dropout) -> Tensor:
+        stays, states = self._states(inputs, rows)
         return self.head(dropout(self.norm(global_mean_pool(states[-1], stays, len(rows)))))
 
     @torch.no_grad()
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        stay = self.encode(corpus)
-        states = zip(["Input", "Layer 1", "Layer 2"], (state.numpy() for state in self._states(stay)[1]), strict=True)
+        stay, layers = self.sequences(corpus), self._states(self.encode(corpus), np.arange(1))[1]
+        states = zip(["Input", "Layer 1", "Layer 2"], (state.numpy() for state in layers), strict=True)
         return stay.node_categories(self.features.note_categories(corpus)), dict(states)
 
-    def _states(self, batch: Sequences) -> tuple[Tensor, list[Tensor]]:
-        """Each node's stay, and its input and its state after each layer."""
-        stays, words, nodes = batch.nodes()
-        runs, topics = batch.windows(self.settings.run_length), self.settings.topics
-        sequential = np.unique(owners_of(runs) << 32 | nodes)
+    def _link(
+        self, stays: Sequences, owners: np.ndarray, words: np.ndarray, nodes: np.ndarray
+    ) -> tuple[sparse.csr_array, np.ndarray]:
+        """A stay's hyperedges are its runs, and then the topics."""
+        runs, topics = stays.windows(self.settings.run_length), self.settings.topics
+        widths = np.diff(np.searchsorted(runs, stays.offsets)) + topics
         in_topic, topic = self.features.arrays["topics"][words].nonzero()
-        semantic = np.stack([in_topic, len(runs) + stays[in_topic] * topics + topic])
-        members = self.tensor(np.hstack([np.stack([sequential & 0xFFFFFFFF, sequential >> 32]), semantic]))
+        sequential = owners_of(runs) + topics * owners[nodes]
+        semantic = offsets_of(widths)[owners[in_topic] + 1] - topics + topic
+        members = np.concatenate([nodes, in_topic]), np.concatenate([sequential, semantic])
+        return sparse.csr_array((np.ones(len(members[0]), bool), members), (len(words), widths.sum())), widths
+
+    def _states(self, graphs: Graphs, rows: np.ndarray) -> tuple[Tensor, list[Tensor]]:
+        """Each node's stay, and its input and its state after each layer."""
+        stays, words, links = graphs.batch(rows)
+        members = self.tensor(np.stack([owners_of(links.indptr), links.indices]))
         states = [self.embedding(self.tensor(words))]
         for layer in self.layers:
-            states.append(layer(states[-1], members, len(runs) + (len(batch.stay_offsets) - 1) * topics))
+            states.append(layer(states[-1], members, links.shape[1]))
         return self.tensor(stays), states

@@ -1,7 +1,7 @@
 """Stays as sequences of known words, which the baselines read, and the frame of a network that embeds them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -70,7 +70,10 @@ class SequenceNetwork(Network):
         # Shorter vectors are moved further, for their length, by one step of Adam.
         return nn.Embedding.from_pretrained(vectors * 0.3, freeze=False, padding_idx=len(vectors) - 1)
 
-    def encode(self, corpus: Corpus) -> Sequences:
+    def encode(self, corpus: Corpus) -> Any:
+        return self.sequences(corpus)
+
+    def sequences(self, corpus: Corpus) -> Sequences:
         return Sequences.build(corpus, self.features, self.settings.skip_commonest, self.settings.words_per_stay)
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:

@@ -64,7 +64,7 @@ class StructuredLstm(Network):
         return self.tensor(grid).flatten(2)
 
     def forward(self, inputs: Tensor, rows: np.ndarray, dropout: Dropout) -> Tensor:
-        return self.head(dropout(self.second(dropout(self.first(inputs[rows])[0]))[0][:, -1]))
+        return self.head(dropout(self.second(dropout(self.first(inputs[self.tensor(rows)])[0]))[0][:, -1]))
 
 
 def _measurements(corpus: Corpus) -> pa.Table:

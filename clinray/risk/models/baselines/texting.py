@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import GatedGraphConv, global_max_pool, global_mean_pool
 
 from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.models.baselines.graphs import Graphs
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
 from clinray.risk.training.trainable import Dropout
 
@@ -25,31 +26,40 @@ class TextIng(SequenceNetwork):
         self.norm = nn.LayerNorm(hidden)
         self.head = nn.Linear(hidden, self.outputs)
 
-    def forward(self, inputs: Sequences, rows: np.ndarray, dropout: Dropout) -> Tensor:
-        stays, states = self._states(inputs.take(rows))
+    def encode(self, corpus: Corpus) -> Graphs:
+        return Graphs.build(self.sequences(corpus), _link)
+
+    def forward(self, inputs: Graphs, rows: np.ndarray, dropout: Dropout) -> Tensor:
+        stays, states = self._states(inputs, rows)
         nodes = self.gate(states[-1]).sigmoid() * self.value(states[-1]).tanh()
         pooled = global_mean_pool(nodes, stays, len(rows)) + global_max_pool(nodes, stays, len(rows))
         return self.head(dropout(self.norm(pooled)))
 
     @torch.no_grad()
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        stay = self.encode(corpus)
-        states = dict(zip(["Input", "Last layer"], (state.numpy() for state in self._states(stay)[1]), strict=True))
+        stay, layers = self.sequences(corpus), self._states(self.encode(corpus), np.arange(1))[1]
+        states = dict(zip(["Input", "Last layer"], (state.numpy() for state in layers), strict=True))
         return stay.node_categories(self.features.note_categories(corpus)), states
 
-    def _states(self, batch: Sequences) -> tuple[Tensor, list[Tensor]]:
+    def _states(self, graphs: Graphs, rows: np.ndarray) -> tuple[Tensor, list[Tensor]]:
         """Each node's stay, and its state before and after the interaction, [nodes, H]."""
-        stays, words, nodes = batch.nodes()
+        stays, words, graph = graphs.batch(rows)
         distinct, places = map(self.tensor, np.unique(words, return_inverse=True))
         encoded = self.encoder(self.embedding(distinct)).tanh().index_select(0, places)
         if not len(words):
             return self.tensor(stays), [encoded, encoded]
-        graph = co_occurrence(nodes, owners_of(batch.note_offsets), len(words))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse")  # torch calls its CSR tensors a beta
             offsets, columns, weights = map(self.tensor, (graph.indptr, graph.indices, graph.data))
             adjacency = torch.sparse_csr_tensor(offsets, columns, weights, graph.shape, check_invariants=False)
         return self.tensor(stays), [encoded, self.interaction(encoded, adjacency)]
+
+
+def _link(
+    stays: Sequences, owners: np.ndarray, words: np.ndarray, nodes: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    widths = np.bincount(owners, minlength=len(stays.stay_offsets) - 1)
+    return co_occurrence(nodes, owners_of(stays.note_offsets), len(words)), widths
 
 
 def co_occurrence(nodes: np.ndarray, notes: np.ndarray, count: int) -> sparse.csr_array:

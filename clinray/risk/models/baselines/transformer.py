@@ -1,11 +1,12 @@
 """Any Hugging Face encoder over long notes: windows of word pieces, the mean of all their states, and a small head.
 
-On a CPU the encoder is frozen, so each stay is embedded once. On a GPU it is fine-tuned. The model holds the
-encoder's configuration, tokeniser and weights, so that predicting downloads nothing.
+On a CPU the encoder is frozen, so each stay is embedded once. On a GPU it is fine-tuned, in bfloat16. The
+model holds the encoder's configuration, tokeniser and weights, so that predicting downloads nothing.
 """
 
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -25,7 +26,7 @@ from clinray.risk.training.data import TrainingData
 from clinray.risk.training.trainable import Dropout
 from clinray.text.vectors import hub
 
-_PIECES_AT_ONCE = 2048
+_PIECES_AT_ONCE, _PIECES_ON_A_GPU = 2048, 32768
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Transformer(Network):
         return self._stay_vectors(self._windows(corpus), np.arange(len(corpus)))
 
     def forward(self, inputs: Windows | Tensor, rows: np.ndarray, dropout: Dropout) -> Tensor:
-        vectors = self._stay_vectors(inputs, rows) if isinstance(inputs, Windows) else inputs[rows]
+        vectors = self._stay_vectors(inputs, rows) if isinstance(inputs, Windows) else inputs[self.tensor(rows)]
         return self.head(dropout(self.hidden(vectors)))
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
@@ -145,7 +146,8 @@ class Transformer(Network):
         chosen, offsets = ranges(windows.offsets, rows)
         lengths = np.array([len(windows.pieces[i]) for i in chosen])
         order, stays = np.argsort(lengths, kind="stable"), owners_of(offsets)
-        sums, size = torch.zeros(len(rows), self.width, device=self.device), -(-_PIECES_AT_ONCE // lengths.max())
+        at_once = _PIECES_AT_ONCE if self.device.type == "cpu" else _PIECES_ON_A_GPU
+        sums, size = torch.zeros(len(rows), self.width, device=self.device), -(-at_once // lengths.max())
         for group in np.split(order, range(size, len(order), size)):
             pieces = [windows.pieces[i] for i in chosen[group]]
             # Recomputed in the backward pass, so that memory does not grow with the length of the stays.
@@ -159,4 +161,7 @@ class Transformer(Network):
         ids = np.full(real.shape, self.encoder.config.pad_token_id or 0, np.int64)
         ids[real] = np.concatenate(pieces)
         mask = self.tensor(real.astype(np.int64))
-        return (self.encoder(input_ids=self.tensor(ids), attention_mask=mask)[0] * mask[..., None]).sum(dim=1)
+        halved = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast("cuda", torch.bfloat16) if halved else nullcontext():  # The weights stay in float32.
+            states = self.encoder(input_ids=self.tensor(ids), attention_mask=mask)[0]
+        return (states.float() * mask[..., None]).sum(dim=1)

@@ -22,4 +22,4 @@ class Word2vecMlp(Network):
         return self.tensor(sums / np.maximum(np.diff(stays.offsets), 1).astype(np.float32)[:, None])  # [S, D]
 
     def forward(self, inputs: Tensor, rows: np.ndarray, dropout: Dropout) -> Tensor:
-        return self.head(dropout(self.hidden(inputs[rows])))
+        return self.head(dropout(self.hidden(inputs[self.tensor(rows)])))

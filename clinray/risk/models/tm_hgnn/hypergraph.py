@@ -38,13 +38,14 @@ class Hypergraphs:
         starts = self.note_offsets[notes]
         offsets = offsets_of(self.note_offsets[notes + 1] - starts)
         index = np.arange(len(notes)) - stay_offsets[stays]
-        return Batch(starts, offsets, stays, index, categories, self.hours[notes], taxonomy, first)
+        return Batch(notes, starts, offsets, stays, index, categories, self.hours[notes], taxonomy, first)
 
 
 @dataclass(frozen=True)
 class Batch:
     """The N note hyperedges and C taxonomy hyperedges of some stays. Their words are left where they are."""
 
+    notes: np.ndarray  # int64[N], among all the notes
     starts: np.ndarray  # int64[N], into Hypergraphs.words
     offsets: np.ndarray  # int64[N + 1], as if the batch's words lay end to end
     stays: np.ndarray  # int64[N], position in the batch

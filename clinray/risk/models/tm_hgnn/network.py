@@ -11,11 +11,12 @@ It computes what `tm_hgnn_pyg` computes on the explicit graph, but builds no gra
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.tally import share_out
@@ -48,6 +49,14 @@ class Level:
         return torch.addcmul(self.loop * edges, self.link, members)
 
 
+class Placed(NamedTuple):
+    """Hypergraphs, with what is kept of them on the device."""
+
+    graphs: Hypergraphs
+    words: Tensor  # int32[W]
+    sums: Tensor  # float32[N, D], each note's sum of its words' rows of the table, which no step changes
+
+
 class TmHgnn(Network):
     table: Tensor
     layers: Any  # a ModuleList of Linear
@@ -74,44 +83,50 @@ class TmHgnn(Network):
             (nn.init.xavier_uniform_ if parameter.dim() == 2 else nn.init.zeros_)(parameter)
         self.head = nn.Linear(settings.hidden, self.outputs)
 
-    def encode(self, corpus: Corpus) -> tuple[Hypergraphs, Tensor]:
-        graphs = Hypergraphs.build(corpus, self.features, self.settings.skip_commonest, self.settings.words_per_note)
-        return graphs, torch.from_numpy(graphs.words).to(self.device)
+    def encode(self, corpus: Corpus) -> Any:
+        settings = self.settings
+        return self.place(Hypergraphs.build(corpus, self.features, settings.skip_commonest, settings.words_per_note))
 
-    def forward(self, inputs: tuple[Hypergraphs, Tensor], rows: np.ndarray, dropout: Dropout) -> Tensor:
-        graphs, words = inputs
-        batch = graphs.batch(rows)
+    def place(self, graphs: Hypergraphs) -> Placed:
+        words = self.tensor(graphs.words)
+        sums = embedding_bag(words, self.table, self.tensor(graphs.note_offsets[:-1]).to(words.dtype), mode="sum")
+        return Placed(graphs, words, sums)
+
+    def forward(self, inputs: Placed, rows: np.ndarray, dropout: Dropout) -> Tensor:
+        batch = inputs.graphs.batch(rows)
         nodes: FusedWordNodes | PlainWordNodes
-        if self.fused and words.is_cpu:
-            nodes = FusedWordNodes(words, batch, self.table, self.threads)
+        if self.fused and inputs.words.is_cpu:
+            nodes = FusedWordNodes(inputs.words, batch, self.table, self.threads)
         else:
-            nodes = PlainWordNodes(words, batch, self.table)
-        return self._classify(batch, nodes, len(rows), dropout)
+            nodes = PlainWordNodes(inputs.words, batch, self.table)
+        return self._classify(batch, nodes, inputs.sums.index_select(0, self.tensor(batch.notes)), len(rows), dropout)
 
     def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         return self._explain(corpus, np.zeros((len(corpus), self.outputs), np.float32))
 
     def _explain(self, corpus: Corpus, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Gradient times input: a word node against one with the mean word vector. Logits are added to `start`."""
-        graphs, words = TmHgnn.encode(self, corpus)
+        graphs, words, all_sums = TmHgnn.encode(self, corpus)
         logits, parts, size = start.copy(), [], self.settings.batch_size
         with self.running(), torch.enable_grad():
             for rows in np.split(np.arange(len(corpus)), range(size, len(corpus), size)):
-                batch = graphs.batch(rows)
-                nodes = FusedWordNodes(words, batch, self.table, self.threads)
-                nodes.explaining, wanted = True, [nodes.input_sums.requires_grad_(), self.layers[0].bias]
-                outputs = self._classify(batch, nodes, len(rows), Dropout())
-                logits[rows] += outputs.detach().numpy()
-                slopes = torch.from_numpy(log_odds_slopes(logits[rows]))
-                # The bias's gradient is asked for only so that the pass goes through the word nodes.
-                parts.append(nodes.parts(torch.autograd.grad((outputs * slopes).sum(), wanted)[0]))
+                nodes = PlainWordNodes(words, batch := graphs.batch(rows), self.table)
+                sums = all_sums[self.tensor(batch.notes)].requires_grad_()
+                outputs = self._classify(batch, nodes, sums, len(rows), Dropout())
+                logits[rows] += outputs.detach().cpu().numpy()
+                explained = (outputs * self.tensor(log_odds_slopes(logits[rows]))).sum()
+                d_sums, d_projected = torch.autograd.grad(explained, [sums, nodes.projected])
+                through_notes = torch.linalg.vecdot(self.table[nodes.words], d_sums[nodes.notes])
+                parts.append((through_notes + torch.linalg.vecdot(nodes.projected.detach(), d_projected)).cpu().numpy())
         tokens = self.features.lookup(corpus, self.settings.skip_commonest)[corpus.tokens, None]
         of_nodes = graphs.words, np.concatenate(parts), graphs.note_offsets
         return logits, share_out(tokens, corpus.note_offsets.copy(), *of_nodes, len(self.table))[:, 0]
 
-    def _classify(self, batch: Batch, nodes: FusedWordNodes | PlainWordNodes, stays: int, dropout: Dropout) -> Tensor:
+    def _classify(
+        self, batch: Batch, nodes: FusedWordNodes | PlainWordNodes, input_sums: Tensor, stays: int, dropout: Dropout
+    ) -> Tensor:
         levels, sizes = self._levels(batch), self._column(batch.sizes)
-        weights, contexts, edges = self._contexts(batch, levels, sizes, nodes.input_sums)
+        weights, contexts, edges = self._contexts(batch, levels, sizes, input_sums)
         sums = nodes.sums(weights, contexts).unbind()
         if len(sums) == 2:
             edges = self.layers[1](levels[1].to_edges(edges, sums[0])).relu()
@@ -146,10 +161,10 @@ class TmHgnn(Network):
 
     @torch.no_grad()
     def word_states(self, corpus: Corpus) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        graphs, words = TmHgnn.encode(self, corpus)
+        graphs, words, input_sums = TmHgnn.encode(self, corpus)
         batch = graphs.batch(np.arange(1))
         nodes, levels = PlainWordNodes(words, batch, self.table), self._levels(batch)
-        weights, contexts, edges = self._contexts(batch, levels, self._column(batch.sizes), nodes.input_sums)
+        weights, contexts, edges = self._contexts(batch, levels, self._column(batch.sizes), input_sums[batch.notes])
         states = nodes.states(weights, contexts)
         if len(states) == 2:
             edges = self.layers[1](levels[1].to_edges(edges, nodes.sums(weights, contexts)[0])).relu()

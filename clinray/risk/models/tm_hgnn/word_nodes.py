@@ -15,25 +15,26 @@ from torch.nn.functional import embedding, embedding_bag, pad
 from clinray.risk.models.tm_hgnn import layers, words
 from clinray.risk.models.tm_hgnn.hypergraph import Batch
 from clinray.risk.models.tm_hgnn.lanes import LANES
+from clinray.risk.training.trainable import on_device
 
 _PART = 2048  # rows that a thread takes at a time; fixed, so that sums don't depend on the number of threads
 
 
 class PlainWordNodes:
-    """Plain torch, for a GPU: the words stay on the device, and a step is a few large kernels."""
+    """Plain torch, for a GPU and for evidence: the words stay on the device, and a step is a few large kernels."""
 
     def __init__(self, words: Tensor, batch: Batch, table: Tensor) -> None:
         nodes = int(batch.offsets[-1])
         layout = np.stack([batch.sizes, batch.offsets[:-1], batch.starts - batch.offsets[:-1]])
-        sizes, self.offsets, shifts = torch.from_numpy(layout).to(words.device)
+        sizes, self.offsets, shifts = on_device(layout, words.device)
         self.notes = torch.repeat_interleave(sizes, output_size=nodes)  # int64[W]
         self.nodes = torch.arange(nodes, device=words.device)
         self.words, self.table = words[self.nodes + shifts[self.notes]].long(), table
-        self.input_sums = embedding_bag(self.words, table, self.offsets, mode="sum")  # [N, D]
 
     def states(self, weights: Sequence[Tensor], contexts: Tensor) -> list[Tensor]:
         """Every node's state after each layer, [W, H]."""
-        states = [(embedding(self.words, self.table @ weights[0]) + embedding(self.notes, contexts[0])).relu()]
+        self.projected = embedding(self.words, self.table @ weights[0])
+        states = [(self.projected + embedding(self.notes, contexts[0])).relu()]
         if len(weights) == 2:
             states.append(torch.addmm(embedding(self.notes, contexts[1]), states[0], weights[1]).relu())
         return states
@@ -49,11 +50,7 @@ class FusedWordNodes:
 
     def __init__(self, ids: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
         self.table, self.threads = table.numpy(), threads
-        self.explaining = False  # Then `backward` leaves each node's gradient in `d_nodes`, and skips the weights'.
-        self.distinct, self.places, self.notes, sums = words.gather(
-            ids.numpy(), batch.starts, batch.offsets, self.table
-        )
-        self.input_sums = torch.from_numpy(sums)
+        self.distinct, self.places = words.gather(ids.numpy(), batch.starts, batch.offsets, len(table))
         # Parts hold whole notes, so no two threads add to the same row.
         self.offsets, firsts = batch.offsets, np.searchsorted(batch.offsets, np.arange(0, batch.offsets[-1], _PART))
         self.note_parts = list(pairwise([*firsts.tolist(), len(batch.starts)]))
@@ -84,13 +81,10 @@ class FusedWordNodes:
         d_contexts, d_projected = np.zeros_like(self.contexts), self.d_projected
         d_projected.fill(0)
         targets, d_targets = self.places, d_projected
-        if self.threads > 1 or self.explaining:  # Threads share words, so nodes get rows, which are added in order.
+        if self.threads > 1:  # Threads share words, so nodes get rows, which are added in order.
             targets = np.arange(len(targets), dtype=np.uint32)
             d_targets = np.zeros((len(targets), d_sums.shape[2]), np.float32)
         seconds = self._over_notes(layers.backward, self.weights[-1].T, d_sums, d_contexts, targets, d_targets)
-        if self.explaining:
-            self.d_nodes = d_targets
-            return [d_contexts, *map(np.zeros_like, self.weights)]
         if self.threads > 1:
             words.scatter(d_targets, self.places, d_projected)
         firsts = self._map(
@@ -98,12 +92,6 @@ class FusedWordNodes:
         )
         pairs = zip([firsts, map(np.transpose, seconds)], self.weights, strict=False)
         return [d_contexts, *(sum(parts, np.zeros_like(weight)) for parts, weight in pairs)]
-
-    def parts(self, d_input_sums: Tensor) -> np.ndarray:
-        """After `backward`: each node's row of the table times that row's gradient, summed, float32[W]."""
-        nodes, ids = np.arange(len(self.places), dtype=np.uint32), self.distinct[self.places]
-        through_notes = words.row_products(self.table, ids, d_input_sums.contiguous().numpy(), self.notes)
-        return through_notes + words.row_products(self.projected, self.places, self.d_nodes, nodes)
 
     def _over_notes(self, loop: Callable[..., Any], weight: np.ndarray, *rest: np.ndarray) -> list[Any]:
         shared = self.places, self.active, self.projected, _aligned_copy(weight), self.contexts

@@ -6,34 +6,25 @@ from numba import njit
 from clinray.risk.models.tm_hgnn.lanes import LANES, load, prefetch, store
 
 _BLOCK = 48  # words whose rows fit the first-level cache
-_ZERO = np.float32(0)
 
 
 @njit(cache=True, nogil=True)
 def gather(
-    words: np.ndarray, starts: np.ndarray, offsets: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The batch's distinct words [V], each node's place among them and its note [W], and each note's sum of `table`."""
-    places, notes = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint32)
-    place_of, distinct, count = np.full(len(table), -1, np.int32), np.empty(offsets[-1], np.uint32), 0
-    sums = np.zeros((len(starts), table.shape[1]), np.float32)
+    words: np.ndarray, starts: np.ndarray, offsets: np.ndarray, vocabulary: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The batch's distinct words [V], in the table's order, and each node's place among them [W]."""
+    places, place_of = np.empty(offsets[-1], np.uint32), np.zeros(vocabulary, np.uint32)
     for note in range(len(starts)):
         for node in range(offsets[note], offsets[note + 1]):
-            word = words[starts[note] + node - offsets[note]]
-            if place_of[word] < 0:
-                place_of[word], distinct[count] = count, word
-                count += 1
-            places[node], notes[node] = place_of[word], note
-        own = words[starts[note] : starts[note] + offsets[note + 1] - offsets[note]]
-        whole = len(own) - len(own) % 4
-        for i in range(0, whole, 4):  # Four rows at a time, so that the waits for memory overlap.
-            a, b, c, d = np.uint32(own[i]), np.uint32(own[i + 1]), np.uint32(own[i + 2]), np.uint32(own[i + 3])
-            for k in range(table.shape[1]):
-                sums[note, k] += (table[a, k] + table[b, k]) + (table[c, k] + table[d, k])
-        for word in own[whole:]:
-            for k in range(table.shape[1]):
-                sums[note, k] += table[word, k]
-    return distinct[:count], places, notes, sums
+            places[node] = word = np.uint32(words[starts[note] + node - offsets[note]])
+            place_of[word] = 1
+    distinct, count = np.empty(vocabulary, np.uint32), 0
+    for word in range(vocabulary):
+        distinct[count], present = word, place_of[word]
+        place_of[word], count = count, count + present
+    for node in range(len(places)):
+        places[node] = place_of[places[node]]
+    return distinct[:count], places
 
 
 @njit(inline="always")
@@ -79,15 +70,3 @@ def scatter(values: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
         place = places[i]
         for k in range(values.shape[1]):
             out[place, k] += values[i, k]
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
-def row_products(left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
-    """`(left[left_rows] * right[right_rows]).sum(axis=1)`."""
-    products = np.empty(len(left_rows), np.float32)
-    for i in range(len(products)):
-        total, a, b = _ZERO, left_rows[i], right_rows[i]
-        for k in range(left.shape[1]):
-            total += left[a, k] * right[b, k]
-        products[i] = total
-    return products

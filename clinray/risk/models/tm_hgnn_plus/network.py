@@ -33,17 +33,20 @@ class Inputs:
 
 
 class TmHgnnPlus(TmHgnn):
-    feature_kind, feature_settings = "terms+lsa", ("min_count", "vector_size")
+    feature_kind, feature_settings = (
+        "terms+lsa",
+        ("min_count", "vector_size", "negation", "negation_cues", "grouping_commas"),
+    )
     outcome: Classes
     held_out: tuple[Corpus, np.ndarray] | None = None  # during a fit, the training stays and their out-of-fold logits
 
     def __init__(self, settings: Any, features: Features, outcome: Classes) -> None:
         super().__init__(settings, features, outcome)
-        self.terms = Terms(features, settings.negation)
+        self.terms = Terms(features, settings)
 
     @staticmethod
     def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
-        features = Terms.fit(train, settings.min_count, seed).features
+        features = Terms.fit(train, settings, seed).features
         sample = train.take(np.random.default_rng(seed).permutation(len(train))[:_LSA_STAYS])
         return features.adding(vectors=_lsa_vectors(features, sample, settings.vector_size, seed))
 
@@ -90,7 +93,7 @@ class TmHgnnPlus(TmHgnn):
 
     def forward(self, inputs: Any, rows: np.ndarray, dropout: Dropout) -> Tensor:
         graph = super().forward(inputs.graphs, rows, dropout) if inputs.graphs else 0 * self.head.bias
-        return inputs.wide[rows] + graph
+        return inputs.wide[self.tensor(rows)] + graph
 
     def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         chunks = list(Views.read(self.terms, corpus, self.settings))

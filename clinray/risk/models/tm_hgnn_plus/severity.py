@@ -29,4 +29,3 @@ CONCEPTS = {
     "frailty": "dementia malnutrition cachexia cachectic frail bedbound decubitus",
     "limits of care": "dnr dni cmo palliative hospice comfort_measures comfort_care not_resuscitate",
 }
-NEGATIONS = ("no", "not", "without", "denies", "denied", "negative", "non", "never")

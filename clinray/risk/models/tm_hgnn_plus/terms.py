@@ -1,6 +1,6 @@
-"""The terms of tm-hgnn-plus's wide path. Every term ends at one token, and reads only the tokens before it in its note.
+"""The terms of tm-hgnn-plus's wide path. Every term ends at one token.
 
-- A word, or its negated form within a few words of a negation.
+- A word, or its negated form where it is denied, over, or said of someone else.
 - A phrase: two words in a row, with all numbers alike.
 - A number's level among the training numbers that follow the same words: its fifth, and whether it is in a tail.
 - A concept of severity.
@@ -17,19 +17,24 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from clinray.risk.features.context import stored_lists
 from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.risk.features.sparse import inverse_frequencies
 from clinray.risk.features.tally import tally
 from clinray.risk.features.vocabulary import Features, as_array
-from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS, NEGATIONS
+from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS
+from clinray.risk.settings import PlusSettings
+from clinray.text.clinical.quantities import parse_number
+from clinray.text.word_lists import among
 
 KINDS = WORD, PHRASE, NUMBER, CONCEPT = range(4)
 _START, _UNKNOWN, _ANY_NUMBER, _FIRST_WORD = 1, 2, 3, 4  # symbols; a word's is its number + _FIRST_WORD
 _BITS = 20  # of a symbol within a key
-_NEGATION_REACH, _LONGEST_CONTEXT = 3, 3
+_LONGEST_CONTEXT, _CUE_REACH = 3, 3
 _MOST_WORDS, _MOST_PHRASES, _MOST_CONTEXTS, _FEWEST_NUMBERS = 100_000, 100_000, 5000, 20
 _SAMPLE_TOKENS, _CHUNK_TOKENS = 4_000_000, 500_000
 _QUANTILES = (np.arange(20) + 0.5) / 20
+_GROUPING = re.compile(r",(?=\d{3}(\D|$))")
 _PER_CONTEXT = 9  # five fifths, and two depths of each tail
 
 
@@ -41,6 +46,7 @@ class TokenRun:
     symbols: np.ndarray  # int64[T]
     values: np.ndarray  # float64[T], NaN for a word
     depth: np.ndarray  # int64[T], tokens before this one in its note
+    absent: np.ndarray  # bool[T]
 
     def before(self, values: np.ndarray, distance: int, otherwise: int) -> np.ndarray:
         return np.where(self.depth >= distance, np.roll(values, distance), otherwise)
@@ -63,19 +69,20 @@ class TokenRun:
 @dataclass(frozen=True)
 class Terms:
     features: Features
-    negation: bool = True
+    settings: PlusSettings
 
     @classmethod
-    def fit(cls, train: Corpus, min_count: int, seed: int) -> Self:
+    def fit(cls, train: Corpus, settings: PlusSettings, seed: int) -> Self:
         """Phrases and the numbers' levels come from a sample of stays, which bounds the memory that they need."""
-        features = Features.count(train, min_count)
-        lexicon = as_array(json.dumps({"concepts": list(CONCEPTS.values()), "negations": NEGATIONS}))
-        features = replace(features, words=features.words[:_MOST_WORDS]).adding(lexicon=lexicon)
+        features = Features.count(train, settings.min_count)
+        concepts = as_array(json.dumps({"concepts": list(CONCEPTS.values())}))
+        lists = {"lists": as_array(stored_lists(train.lexicon))} if train.lexicon else {}
+        features = replace(features, words=features.words[:_MOST_WORDS]).adding(lexicon=concepts, **lists)
         order = np.random.default_rng(seed).permutation(len(train))
         sample = train.take(order[: 1 + np.searchsorted(np.diff(train.token_offsets)[order].cumsum(), _SAMPLE_TOKENS)])
-        _, run = next(cls(features)._runs(sample, len(sample.tokens) + 1))
+        _, run = next(cls(features, settings)._runs(sample, len(sample.tokens) + 1))
         stays = owners_of(sample.token_offsets)
-        phrases = _commonest(run.phrases(), stays, max(min_count, 2), _MOST_PHRASES)
+        phrases = _commonest(run.phrases(), stays, max(settings.min_count, 2), _MOST_PHRASES)
         numbers, by_length = run.contexts()
         keys, numbers = np.concatenate(by_length), np.tile(numbers, len(by_length))
         contexts = _commonest(keys, stays[numbers], _FEWEST_NUMBERS, _MOST_CONTEXTS)
@@ -83,8 +90,8 @@ class Terms:
         order = np.lexsort((values, found))[np.count_nonzero(found < 0) :]
         counts = np.bincount(found[order], minlength=len(contexts))[:, None]
         levels = values[order][counts.cumsum()[:, None] - counts + (counts * _QUANTILES).astype(np.int64)]
-        terms = cls(features.adding(phrases=phrases, contexts=contexts, levels=levels))
-        return cls(terms.features.adding(idf=terms._inverse_frequencies(sample)))
+        terms = cls(features.adding(phrases=phrases, contexts=contexts, levels=levels), settings)
+        return cls(terms.features.adding(idf=terms._inverse_frequencies(sample)), settings)
 
     def _inverse_frequencies(self, corpus: Corpus) -> np.ndarray:
         parts = []
@@ -112,8 +119,7 @@ class Terms:
         lexicon = np.fromiter(map(self._listed.get, corpus.words, repeat(0)), np.int64, len(corpus.words))
         for stays, run in self._runs(corpus, _CHUNK_TOKENS):
             listed, words = lexicon[run.tokens], run.symbols - _FIRST_WORD
-            cues = (listed > 0) & (listed <= len(self._lexicon["negations"])) & self.negation
-            negated = np.any([run.before(cues, i + 1, False) for i in range(_NEGATION_REACH)], axis=0)
+            negated = run.absent & self.settings.negation
             previous = run.before(np.where(negated, 0, listed), 1, 0)
             pairs = np.where(previous > 0, self._concepts[previous, listed], -1)
             concepts = np.maximum(pairs, np.where(negated, -1, self._concepts[0, listed]))
@@ -140,7 +146,7 @@ class Terms:
 
     def _runs(self, corpus: Corpus, size: int) -> Iterator[tuple[slice, TokenRun]]:
         known = self.features.lookup(corpus).astype(np.int64)
-        values = _values(corpus.words)
+        values, absent = _values(corpus.words, self.settings.grouping_commas), self._absent(corpus)
         symbols = np.where(np.isfinite(values), _ANY_NUMBER, np.where(known < 0, _UNKNOWN, known + _FIRST_WORD))
         offsets, start = corpus.token_offsets, 0
         while start < len(corpus):
@@ -148,8 +154,25 @@ class Terms:
             notes = corpus.note_offsets[corpus.stay_offsets[start] : corpus.stay_offsets[stop] + 1]
             tokens = corpus.tokens[notes[0] : notes[-1]]
             depth = np.arange(notes[0], notes[-1]) - np.repeat(notes[:-1], np.diff(notes))
-            yield slice(start, stop), TokenRun(tokens, symbols[tokens], values[tokens], depth)
+            yield (
+                slice(start, stop),
+                TokenRun(tokens, symbols[tokens], values[tokens], depth, absent[notes[0] : notes[-1]]),
+            )
             start = stop
+
+    def _absent(self, corpus: Corpus) -> np.ndarray:
+        if not (cues := self.settings.negation_cues):
+            if corpus.absent is None and self.settings.negation:
+                raise ValueError("the corpus was read without context")
+            return np.zeros(len(corpus.tokens), bool) if corpus.absent is None else corpus.absent
+        absent, places = (
+            np.zeros(len(corpus.tokens), bool),
+            np.flatnonzero(among(corpus.words, frozenset(cues.split()))[corpus.tokens]),
+        )
+        ends = corpus.note_offsets[np.searchsorted(corpus.note_offsets, places, "right")]
+        for step in range(1, _CUE_REACH + 1):
+            absent[places[places + step < ends] + step] = True
+        return absent
 
     @cached_property
     def _lexicon(self) -> dict[str, list[str]]:
@@ -158,8 +181,8 @@ class Terms:
 
     @cached_property
     def _listed(self) -> dict[str, int]:
-        """A number from 1 for each of the lexicon's words, the negations first."""
-        words = [*self._lexicon["negations"], *" ".join(self._lexicon["concepts"]).replace("_", " ").split()]
+        """A number from 1 for each of the concepts' words."""
+        words = " ".join(self._lexicon["concepts"]).replace("_", " ").split()
         return {word: number for number, word in enumerate(dict.fromkeys(words), 1)}
 
     @cached_property
@@ -172,19 +195,17 @@ class Terms:
         return table
 
 
-def _values(words: list[str]) -> np.ndarray:
+def _values(words: list[str], grouping_commas: bool) -> np.ndarray:
     """
-    >>> _values(["1,200.5", "37,5", "1.2.3", "inf"]).tolist()
-    [1200.5, 37.5, nan, nan]
+    >>> [_values(["0,125", "1.2.3", "inf"], grouping).tolist() for grouping in (False, True)]
+    [[0.125, nan, nan], [125.0, nan, nan]]
     """
-    return np.array([_value(word) if word[0].isdecimal() else np.nan for word in words])
-
-
-def _value(word: str) -> float:
-    try:
-        return float(re.sub(r",(?=\d{3}(\D|$))", "", word).replace(",", "."))
-    except ValueError:
-        return np.nan
+    figures = {at: word for at, word in enumerate(words) if word[0].isdecimal()}
+    values = np.full(len(words), np.nan)
+    values[list(figures)] = [
+        parse_number(_GROUPING.sub("", word) if grouping_commas else word) for word in figures.values()
+    ]
+    return values
 
 
 def _commonest(keys: np.ndarray, stays: np.ndarray, fewest: int, most: int) -> np.ndarray:
