@@ -17,7 +17,7 @@ def run(options: CompareOptions) -> None:
 
 
 def _compare(experiment: Experiment, options: CompareOptions) -> None:
-    from clinray.pipelines.risk.fits import Fit, Fitter
+    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
     from clinray.pipelines.risk.results import publish_scores, write_predictions
     from clinray.pipelines.runtime.steps import Step
     from clinray.risk.model import Model
@@ -31,7 +31,7 @@ def _compare(experiment: Experiment, options: CompareOptions) -> None:
         step, is_first = Step(job.runner.work / "fits" / f"{name}-{seed}-{fold}"), (seed, fold) == (options.seed, 0)
         fits.append(Fit(name, lineup[name], outcome, split, seed, fold, step, keeps_model=is_first))
     fitter = Fitter(
-        job.runner, corpus, lineup, job.runner.cluster.gpus_for(options.device, options.workers), options.seed
+        job.runner, corpus, lineup, gpus_for_models(job.runner, lineup, options.device, options.workers), options.seed
     )
     job.say(f"Training {len(lineup)} models, {len(fits)} fits in all")
     if options.workers > 1:

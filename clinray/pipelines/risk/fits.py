@@ -1,6 +1,6 @@
 """One model, trained on one split with one seed. Folds and seeds are plain Ray tasks, which start in no time."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,6 +79,11 @@ def _fit(fit: Fit, corpus: Corpus, features: Features, gpus: int, shared: list[L
         curve.append(finite(point))
 
     fit.finish(fit.train(corpus, features, gpus, on_epoch=on_epoch), corpus, curve)
+
+
+def gpus_for_models(runner: Runner, names: Iterable[str], device: str, workers: int = 1) -> int:
+    """As `Cluster.gpus_for`, which would have a GPU added even for models that use none."""
+    return runner.cluster.gpus_for(device if any(MODELS[name].neural for name in names) else "cpu", workers)
 
 
 class Fitter:

@@ -29,7 +29,7 @@ def run(options: TrainOptions) -> None:
 
 def _train(experiment: Experiment, options: TrainOptions) -> None:
     from clinray.pipelines.risk.data_parallel import run_on_ray_train
-    from clinray.pipelines.risk.fits import Fit, Fitter
+    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
     from clinray.pipelines.risk.results import publish_scores, write_predictions
     from clinray.pipelines.runtime.steps import Step
     from clinray.risk.model import Model
@@ -53,7 +53,7 @@ def _train(experiment: Experiment, options: TrainOptions) -> None:
     everyone = splits.with_validation(stays, np.zeros(len(stays), bool), options.seed)
     main = plan(options.model, _FINAL, everyone) if options.folds else tested[0]
     fitter = Fitter(
-        job.runner, corpus, lineup, job.runner.cluster.gpus_for(options.device, options.workers), options.seed
+        job.runner, corpus, lineup, gpus_for_models(job.runner, lineup, options.device, options.workers), options.seed
     )
     job.say(f"Training {' and '.join(lineup)}")
     if not main.step.done:

@@ -126,7 +126,7 @@ class Launch:
         cluster.warm_up(_tokenise_a_word)
         shared = [source.folder, workspace.sentinel]
         ray_cluster.check_every_node_sees(shared)
-        cluster.gpus_for(getattr(options, "device", "cpu"), getattr(options, "workers", 1))
+        cluster.check(getattr(options, "device", "cpu"), getattr(options, "workers", 1))
         return Job(self.name, options, source, workspace, Runner(cluster, workspace.folder.work, shared, self.say))
 
     def track(self, job: Job) -> "Tracker":

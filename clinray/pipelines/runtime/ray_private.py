@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import ray
+import yaml
+
+HEAD = "node:__internal_head__"  # a resource that only the head has
 
 
 def embedded_options(scratch: Path, preload: str) -> dict[str, Any]:
@@ -11,9 +14,58 @@ def embedded_options(scratch: Path, preload: str) -> dict[str, Any]:
     return {"_temp_dir": str(scratch), "_system_config": {"preload_python_modules": [preload]}}
 
 
-def most_resources() -> dict[str, int]:
-    """What the autoscaler may grow the cluster to; nothing if there is no autoscaler."""
-    return ray._private.state.state.get_max_resources_from_cluster_config() or {}
+def autoscaler_config() -> dict[str, Any] | None:
+    """What the autoscaler may add: {} if there is no autoscaler, and None if that cannot be told.
+
+    The keys are `max_workers` and `types`, a list of each node type's `resources` and `max_workers`. A count of -1
+    has no bound.
+    """
+    if published := ray._private.state.state.get_cluster_config():  # Ray's own autoscalers publish nothing.
+        groups = published.node_group_configs
+        if types := [{"resources": dict(group.resources), "max_workers": group.max_count} for group in groups]:
+            return {"max_workers": -1, "types": types}
+    here = ray.get_runtime_context().get_node_id()
+    if any(node["NodeID"] == here and HEAD in node["Resources"] for node in ray.nodes()):
+        return _config_of_this_head()
+    return ray.get(ray.remote(num_cpus=0, resources={HEAD: 0.001})(_config_of_this_head).remote())
+
+
+def _config_of_this_head() -> dict[str, Any] | None:
+    return config_of_monitor(ray._private.worker._global_node.get_logs_dir_path())
+
+
+def config_of_monitor(logs: str) -> dict[str, Any] | None:
+    """Both autoscalers run in the head's monitor process, whose command line names their file.
+
+    KubeRay's runs in another container, and its head has no monitor.
+    """
+    import psutil  # Ray brings its own.
+
+    for process in psutil.process_iter(["cmdline"]):
+        words = process.info["cmdline"] or []
+        if f"--logs-dir={logs}" not in words or not any(Path(word).name == "monitor.py" for word in words):
+            continue
+        names = [word.partition("=")[2] for word in words if word.startswith("--autoscaling-config=")]
+        if not names:
+            return {}
+        try:
+            name = names[0].replace("~", process.environ()["HOME"], 1) if names[0].startswith("~/") else names[0]
+            return limits_in(yaml.safe_load(Path(process.cwd(), name).read_bytes()))
+        except (OSError, KeyError, psutil.Error, yaml.YAMLError):
+            return None
+    return None
+
+
+def limits_in(cluster_file: dict[str, Any]) -> dict[str, Any]:
+    """As `autoscaler_config` gives them, with the defaults that the autoscaler fills in."""
+    from ray.autoscaler._private.util import prepare_config
+
+    config = prepare_config(cluster_file)
+    types = [
+        {"resources": kind.get("resources", {}), "max_workers": kind.get("max_workers", 0)}
+        for kind in config["available_node_types"].values()
+    ]
+    return {"max_workers": config["max_workers"], "types": types}
 
 
 def worker_errors(error: BaseException) -> list[BaseException]:

@@ -19,7 +19,7 @@ from clinray.risk.tasks.outcome import Outcome
 from clinray.settings import Settings
 
 if TYPE_CHECKING:
-    from clinray.pipelines.risk.fits import Fit
+    from clinray.pipelines.risk.fits import Fit, gpus_for_models
     from clinray.risk.features.corpus import Corpus
     from clinray.risk.features.vocabulary import Features
 
@@ -38,7 +38,7 @@ class RiskTuning:
         self.metric = f"validation {next(iter(self.outcome.scores.values()))}"
         if len(stays["label"].filter(self.split == VAL).unique()) < 2:
             raise InputError("the validation stays have one class only, so no trial can be scored; give more patients")
-        gpus = runner.cluster.gpus_for(options.device)
+        gpus = gpus_for_models(runner, [self.name], options.device)
         self.fitter = Fitter(runner, experiment.corpus, {self.name: options.defaults}, gpus, options.seed)
         self.gpus = gpus if MODELS[self.name].neural else 0
         choosers = hashes_of(stays["patient_id"].filter(self.split != TEST).to_pylist())

@@ -55,10 +55,17 @@ def _distribution(values: Range | list[Any]) -> BaseDistribution:
 
 
 class _Optuna(Searcher):
-    """Suggests the defaults first, even where they lie outside the space, and goes on from finished trials."""
+    """Suggests the defaults first, even where they lie outside the space, and goes on from finished trials.
 
-    def __init__(self, space: Space, defaults: Settings, finished: list[Trial], seed: int) -> None:
+    It keeps as many trials under way as `room` says. Ray's own limit is fixed at the start, and a cluster may grow.
+    """
+
+    def __init__(
+        self, space: Space, defaults: Settings, finished: list[Trial], seed: int, room: Callable[[], int]
+    ) -> None:
         super().__init__("score", "max")
+        self.room = room
+        self.under_way: set[str] = set()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.distributions = {name: _distribution(values) for name, values in space.search.items()}
         self.defaults = {name: getattr(defaults, name) for name in space.search}
@@ -79,7 +86,10 @@ class _Optuna(Searcher):
             return  # the defaults, outside the space
         self.study.add_trial(outcome)
 
-    def suggest(self, trial_id: str) -> dict[str, Any]:
+    def suggest(self, trial_id: str) -> dict[str, Any] | None:
+        if len(self.under_way) >= self.room():
+            return None
+        self.under_way.add(trial_id)
         if (number := next(self.numbers)) == 0:
             return {"number": 0, "settings": self.defaults}
         asked = self.study.ask(self.distributions)
@@ -87,7 +97,7 @@ class _Optuna(Searcher):
         return {"number": number, "settings": asked.params}
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        pass
+        self.under_way.discard(trial_id)
 
     def __getstate__(self) -> dict[str, Any]:
         return {}
@@ -149,7 +159,7 @@ def search(
     folder = runner.work / "trials"
     trials = [Trial(**file.read_json()) for file in folder.children() if not file.name.startswith(".")]
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    searcher = _Optuna(space, defaults, trials, seed)
+    searcher = _Optuna(space, defaults, trials, seed, lambda: runner.cluster.at_once(gpus))
     for trial in trials:
         on_trial(trial)
 
@@ -175,7 +185,7 @@ def search(
                 if has_epochs
                 else None,
                 num_samples=count - len(trials),
-                max_concurrent_trials=runner.cluster.gpus if gpus else runner.cluster.cpus,
+                max_concurrent_trials=count,  # or Ray would let only one wait for a node
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
