@@ -1,6 +1,7 @@
-"""cluster.yaml, what is uploaded with the code, shared storage, and an S3-compatible store."""
+"""The cluster files, what is uploaded with the code, shared storage, and an S3-compatible store."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -14,26 +15,82 @@ import pytest
 import yaml
 
 from clinray.errors import InputError
+from clinray.pipelines import QUIET
 from clinray.pipelines.runtime import cluster as runtime
 from clinray.pipelines.runtime import folder
 from clinray.records.files.storage import Location
 from tests.pipelines.conftest import ROOT
 
+SETUPS = ("head_setup_commands", "worker_setup_commands")
 
-def test_the_cluster_file_fits_rays_schema_and_opens_nothing():
+
+def cluster_file(name="cluster.yaml"):
     from ray.autoscaler._private.util import prepare_config, validate_config
 
-    config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
-    validate_config(config)
-    nodes, everything = config["available_node_types"], json.dumps(config)
+    validate_config(config := prepare_config(yaml.safe_load((ROOT / name).read_text())))
+    return config
+
+
+def grants(role):
+    """The statements of cluster-roles.yaml that apply to a role."""
+    resources = yaml.safe_load((ROOT / "cluster-roles.yaml").read_text())["Resources"]
+    assert set(resources[role]["Properties"]) == {"AssumeRolePolicyDocument"}
+    policies = [each["Properties"] for each in resources.values() if each["Type"] == "AWS::IAM::ManagedPolicy"]
+    return [s for policy in policies if {"Ref": role} in policy["Roles"] for s in policy["PolicyDocument"]["Statement"]]
+
+
+@pytest.mark.parametrize("name", ["cluster.yaml", "cluster-local.yaml"])
+def test_a_cluster_file_opens_nothing_and_gives_workers_the_heads_versions(name):
+    config = cluster_file(name)
+    assert not re.search(r"0\.0\.0\.0|ray-wheels/latest", json.dumps(config))
+    assert (config["auth_mode"], set(config["file_mounts"])) == ("token", {"~/dist", "~/jobs"})
+    [versions], head, worker = (config[key] for key in ("cluster_synced_files", *SETUPS))
+    assert head[-1].endswith(f"pip freeze --exclude clinray > {versions}")
+    installs = [command for command in worker if "pip install" in command]
+    assert f"-r {versions}" in installs[0]
+    assert all("--no-deps" in command for command in installs)  # Nothing is resolved afresh.
+    for commands in (head, worker):
+        assert f"RAY_USAGE_STATS_REPORT_URL={QUIET['RAY_USAGE_STATS_REPORT_URL']}" in " ".join(commands)
+    for command in head + worker + config["head_start_ray_commands"] + config["worker_start_ray_commands"]:
+        assert subprocess.run(["bash", "-n", "-c", command]).returncode == 0, command
+
+
+def test_aws_nodes_are_private_scale_from_none_and_have_their_own_roles():
+    config = cluster_file()
+    nodes = config["available_node_types"]
     assert all(node["node_config"]["SecurityGroupIds"] for node in nodes.values())  # or Ray opens SSH to the world
     assert config["provider"]["use_internal_ips"]
-    assert "0.0.0.0" not in everything
-    assert "ray-wheels/latest" not in everything
     assert nodes[config["head_node_type"]]["resources"] == {"CPU": 0}
     assert all(nodes[name]["min_workers"] == 0 < nodes[name]["max_workers"] for name in ("cpu", "gpu"))
-    for commands in (config["head_setup_commands"], config["worker_setup_commands"]):
-        assert all(part in " ".join(commands) for part in ("clinray-*.whl", "/mnt/shared", "RAY_AUTH_MODE=token"))
+    template = yaml.safe_load((ROOT / "cluster-roles.yaml").read_text())
+    assert template["Parameters"]["ClusterName"]["Default"] == config["cluster_name"]
+    for name, role in {"head": "Head", "cpu": "Worker", "gpu": "Worker"}.items():
+        profile = template["Resources"][f"{role}Profile"]["Properties"]
+        made = profile["InstanceProfileName"]["Fn::Sub"].replace("${ClusterName}", config["cluster_name"])
+        assert nodes[name]["node_config"]["IamInstanceProfile"]["Arn"].endswith(f":instance-profile/{made}")
+        assert profile["Roles"] == [{"Ref": role}]
+
+
+@pytest.mark.parametrize("role", ["Head", "Worker"])
+def test_a_role_reads_the_data_bucket_and_cannot_change_it(role):
+    statements = [statement for statement in grants(role) if "DataBucket" in json.dumps(statement)]
+    assert {action for statement in statements for action in statement["Action"]} == {"s3:ListBucket", "s3:GetObject"}
+    for statement in grants(role):
+        assert "*" not in "".join(statement["Action"])
+        assert "*" not in statement["Resource"] or all(":Describe" in action for action in statement["Action"])
+
+
+def test_only_the_head_starts_and_ends_instances_and_only_those_that_ray_tags_as_its_own():
+    from ray.autoscaler.tags import TAG_RAY_CLUSTER_NAME
+
+    assert all(action.startswith("s3:") for statement in grants("Worker") for action in statement["Action"])
+    on_instances = [statement for statement in grants("Head") if ":instance/" in json.dumps(statement["Resource"])]
+    for action, key in {"ec2:RunInstances": "RequestTag", "ec2:TerminateInstances": "ResourceTag"}.items():
+        [condition] = [statement["Condition"] for statement in on_instances if action in statement["Action"]]
+        assert condition == {"StringEquals": {f"aws:{key}/{TAG_RAY_CLUSTER_NAME}": {"Ref": "ClusterName"}}}
+    assert not cluster_file()["provider"]["cache_stopped_nodes"]  # or it would need to stop and restart them too
+    [passing] = [statement for statement in grants("Head") if "iam:PassRole" in statement["Action"]]
+    assert passing["Resource"] == [{"Fn::GetAtt": ["Worker", "Arn"]}]
 
 
 def test_only_code_is_uploaded_with_a_job(tmp_path):
