@@ -54,9 +54,8 @@ class Tracer:
             added_headings=self.added_headings,
             flags=self.flags,
         )
-        if len(traced.charts) == 1 and len(traced.charts[0].note_ids) == len(notes):
-            whole = traced.charts[0]  # as it usually is, which saves reading the notes again
-        else:
+        whole = traced.chart  # as it usually is, which saves reading the notes again
+        if len(whole.note_ids) != len(notes) or not (self.drafted or whole.summaries_are_latest):
             whole = whole_chart(notes, headings(self.added_headings), summaries_last=self.drafted)
         copies, tally = trace_copies(whole, whole.sources if self.drafted else len(notes), self.templates)
         cited = [whole_chart(traced.event_notes, headings())] if len(traced.event_notes) else []
@@ -67,6 +66,6 @@ class Tracer:
             "excerpts": excerpts(parsed, flags),
             "copies": copies,
             "event_notes": traced.event_notes,
-            "summaries": summary_rows(traced.charts, parsed, links, flags),
+            "summaries": summary_rows(traced.chart, parsed, links, flags),
         }
         return Trace(tables, parsed, tally)
