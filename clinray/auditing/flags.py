@@ -48,13 +48,15 @@ def _row(judged: Judged, finding: Finding) -> dict:
 
 
 def cite(record: Record, side: str, words: range) -> dict:
-    """The columns for some tokens and their sentence."""
-    prose, sentence = record.prose, record.prose.sentence_of[words.start]
+    """The columns for some tokens and their sentences."""
+    prose = record.prose
+    first, last = prose.sentence_of[words.start], prose.sentence_of[words.stop - 1]
+    note, start, end = prose.notes[first], int(prose.starts[first]), int(prose.ends[last])
     return {
-        f"{side}_note_id": record.chart.note_ids[prose.notes[sentence]],
-        f"{side}_start": int(prose.starts[sentence]),
-        f"{side}_end": int(prose.ends[sentence]),
+        f"{side}_note_id": record.chart.note_ids[note],
+        f"{side}_start": start,
+        f"{side}_end": end,
         f"{side}_words_start": int(prose.tokens.starts[words.start]),
         f"{side}_words_end": int(prose.tokens.ends[words.stop - 1]),
-        f"{side}_text": prose.sentence(sentence),
+        f"{side}_text": prose.texts[note][start:end],
     }

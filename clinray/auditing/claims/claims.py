@@ -32,7 +32,7 @@ def claims_in(record: Record, index: int) -> list[Claim]:
     claims, subject = list[Claim](), range(0)
     for start, end in pairwise([*cuts, sentence.end]):
         clause = Passage(reading, start, end)
-        first = next((word for word in clause.words if not claims or not word.roles & (LINK | TURN)), clause.words[0])
+        first = next((word for word in clause.words if not word.roles & (LINK | TURN)), clause.words[0])
         if not claims or not first.roles & VERB:
             verb = next((word.token for word in clause.between(first.token + 1, end) if word.roles & VERB), first.token)
             subject, carried = range(first.token, min(verb, first.token + _LONGEST_SUBJECT)), range(0)

@@ -1,6 +1,7 @@
 """The sentences of the whole chart that bear on a claim, for it or against it."""
 
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage, Word
 from clinray.text.clinical.concepts import DRUG, drug
 from clinray.text.clinical.context import DENIED, DOUBTED, ENDED, HELD
-from clinray.text.segment.layout import COLON, NUMBER
+from clinray.text.segment.layout import CAPITAL, COLON, NUMBER, STOP
 
 _CANDIDATES, _COVER = 10, 4  # sentences
 _LEAST_GAIN = 0.06  # of a claim's weight, that a further sentence must add
@@ -50,32 +51,24 @@ class Evidence:
     def is_framing(self) -> bool:
         """Whether it says nothing that could be checked: "Here is a summary in 100 words:", or a heading."""
         words = self.claim.sentence.words
-        return words[-1].layout & COLON != 0 and not self.clause.mentions
+        titled = all(word.layout & CAPITAL for word in words if word.terms) and not words[-1].layout & STOP
+        return bool(words[-1].layout & COLON or titled) and not (self.clause.mentions or (titled and self.clause.quantities))
 
     @cached_property
     def short_forms(self) -> dict[int, tuple[str, range]]:
         """By token, the chart's own abbreviation of words that it never has in full, and the tokens that it stands for."""
-        history, found = self.history, {}
+        history, found = self.history, dict[int, tuple[str, range]]()
         words = [word for word in self.clause.words if word.terms and not word.layout & NUMBER]
-        for at, word in enumerate(words):
-            if history.has(word.terms[-1]) or word.token in found:
-                continue
-            runs = (
-                words[first : first + size]
-                for size in _ACRONYM_LENGTHS
-                for first in range(max(at - size + 1, 0), at + 1)
-                if first + size <= len(words)
-            )
-            for run in runs:
-                if (initials := "".join(each.text[0] for each in run)) in self.record.acronyms and history.has(
-                    key := self.lexicon.stem(initials)
-                ):
-                    found |= dict.fromkeys((each.token for each in run), (key, range(run[0].token, run[-1].token + 1)))
-                    break
-            else:
-                clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
-                if clipping := next(filter(history.has, clippings), None):
-                    found[word.token] = clipping, range(word.token, word.token + 1)
+        new = [word.telling and not history.has(word.terms[-1]) for word in words]
+        for size in _ACRONYM_LENGTHS if any(new) else ():
+            for first in range(len(words) - size + 1):
+                run, key = words[first : first + size], "".join(word.text[0] for word in words[first : first + size])
+                if key in self.record.acronyms and sum(new[first : first + size]) > (size == 2) and history.has(key):
+                    found = {word.token: (key, range(run[0].token, run[-1].token + 1)) for word in run} | found
+        for word in compress(words, new):
+            clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
+            if word.token not in found and (clipping := next(filter(history.has, clippings), None)):
+                found[word.token] = clipping, range(word.token, word.token + 1)
         return found
 
     @cached_property

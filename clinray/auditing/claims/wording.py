@@ -15,6 +15,7 @@ from clinray.text.segment.sections import FAMILY_HISTORY
 from clinray.text.segment.signs import QUERIED, UNTICKED
 
 _BUDGET = 120  # words of evidence; the model's time grows with them, and its accuracy does not
+_LEAST_SHARE = 0.15  # of the claim's weight
 _SLIGHT = 8  # words; a shorter sentence leans on the one before it
 _LONGEST_LABEL = 6
 _INTRODUCTIONS = {
@@ -70,8 +71,9 @@ def _after_label(passage: Passage, start: int) -> int:
 def premises(evidence: Evidence) -> tuple[str, str]:
     """The few sentences that hold most of the claim, and all that bear on it. Each is in time order."""
     close = evidence.cover[:2]
-    wanted = [*evidence.cover, *_beside(evidence, close[:1]), *evidence.against, *evidence.candidates[:4]]
-    wanted += [*_beside(evidence, close[1:]), *evidence.candidates[4:]]
+    others = [passage for passage in evidence.candidates if evidence.share(passage) >= _LEAST_SHARE]
+    wanted = [*evidence.cover, *_beside(evidence, close[:1]), *evidence.against, *others[:4]]
+    wanted += [*_beside(evidence, close[1:]), *others[4:]]
     return _premise(evidence, close), _premise(evidence, wanted)
 
 
@@ -118,8 +120,11 @@ def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
     clause, reading, rewrites = evidence.clause, evidence.record.reading, Rewrites()
     short_forms = dict(evidence.short_forms.values())
     for word in passage.words:
-        if word.terms and (full := short_forms.get(word.terms[-1])):
+        if full := short_forms.get(word.text):
             rewrites[word.token] = word.token + 1, " ".join(reading.words(full.start, full.stop))
+    for theirs in reading.quantities[passage.quantities]:
+        if theirs["dimension"] == TIME and reading.words(theirs["end"] - 1, theirs["end"]) == ["52"]:
+            rewrites[int(theirs["start"])] = int(theirs["end"]), f"{theirs['value']:g} weeks"
     for ours in clause.mentions:
         for theirs in passage.mentions:
             said = reading.words(ours.start, ours.end)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
+from clinray.auditing.findings import Span, tokens_of
 from clinray.auditing.flags import cite
 from clinray.auditing.omissions import directives, follow_up, medications, pending, problems
 from clinray.auditing.omissions.draft import Draft
 from clinray.auditing.record.history import History
-from clinray.auditing.record.passages import Passage
 from clinray.auditing.scores import HIGH, MEDIUM
 
 OMISSIONS = pa.schema(
@@ -18,7 +18,7 @@ OMISSIONS = pa.schema(
 )
 
 # Each kind's severity, and what finds the chart's sentences of that kind that a draft leaves out.
-KINDS: dict[str, tuple[str, Callable[[History, Draft], Iterator[Passage]]]] = {
+KINDS: dict[str, tuple[str, Callable[[History, Draft], Iterator[Span]]]] = {
     "allergy": (HIGH, directives.missing_allergies),
     "code status": (HIGH, directives.missing_code_status),
     "medication": (HIGH, medications.missing),
@@ -37,7 +37,7 @@ def omission_rows(history: History, summary: int) -> list[dict]:
         {"admission_id": record.chart.admission_id, "summary_note_id": record.chart.note_ids[summary]},
     )
     for kind, (severity, missing) in KINDS.items():
-        for passage in missing(history, draft):
-            source = cite(record, "source", range(passage.start, passage.end))
-            rows.setdefault(passage.sentence, ids | source | {"kind": kind, "severity": severity})
+        for words in map(tokens_of, missing(history, draft)):
+            source = cite(record, "source", words)
+            rows.setdefault(record.prose.sentence_of[words[-1]], ids | source | {"kind": kind, "severity": severity})
     return list(rows.values())

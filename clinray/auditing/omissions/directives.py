@@ -33,4 +33,4 @@ def missing_code_status(history: History, draft: Draft) -> Iterator[Passage]:
     if not any((status.name == FULL) == is_full for status in said):
         since = max((at + 1 for at, status in enumerate(charted) if (status.name == FULL) != is_full), default=0)
         passages = [history.record.around(status.start) for status in charted[since:]]
-        yield max((each for each in passages if each.note == passages[0].note), key=lambda each: len(each.words))
+        yield [each for each in passages if each.note == passages[0].note][-1]

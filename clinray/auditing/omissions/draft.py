@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clinray.auditing.record.passages import Passage, Word
 from clinray.auditing.record.record import Record
-from clinray.text.clinical.concepts import Concept, drug
+from clinray.text.clinical.concepts import DRUG, Concept, drug
 
 
 class Draft:
@@ -15,7 +15,7 @@ class Draft:
 
     def naming(self, concept: Concept) -> list[Passage]:
         """The sentences with the concept, a kind of it, or all its ingredients."""
-        parts = {drug(part).id for part in concept.name.split("+")}
+        parts = {drug(part).id for part in concept.name.split("+")} if concept.kind == DRUG else {concept.id}
         return [each for each in self.sentences if concept.id in each.keys or parts <= each.keys]
 
 

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 
+from clinray.auditing.findings import Span
 from clinray.auditing.omissions.draft import Draft
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.concepts import CONDITION, PROCEDURE, STUDY
-from clinray.text.clinical.context import DENIED, PLANNED, perhaps
+from clinray.text.clinical.context import DENIED, PAST, PLANNED, perhaps
 from clinray.text.clinical.quantities import TIME
 
 _WEEK = 604800  # seconds; what is due sooner is for the ward
 _AHEAD = "Discharge instructions"  # a section
 
 
-def missing(history: History, draft: Draft) -> Iterator[Passage]:
+def missing(history: History, draft: Draft) -> Iterator[Span]:
     ahead = [each for each in draft.sentences if _looks_ahead(each)]
     for passage, test, finding in history.remembered(_requests):
         planned = [each for each in ahead if test.concept.id in each.keys or _is_vague(each, finding)]
         if not planned or (finding and not _is_named(draft, finding)):
-            yield passage
+            yield range(min(finding.start, passage.start), passage.end) if finding else passage
 
 
 def _looks_ahead(sentence: Passage) -> bool:
@@ -51,9 +52,9 @@ def _requests(history: History) -> list[tuple[Passage, Mention, Mention | None]]
     tests = (concept.id for concept in record.reading.mentions.concepts if concept.kind in (STUDY, PROCEDURE))
     cued = {passage.sentence for passage in history.passages(history.lexicon.stems("audit", "follow_up"))}
     for passage in history.passages(tests):
-        if (passage.sentence in cued or passage.section == _AHEAD) and _is_for_later(passage):
+        if _is_for_later(passage) and (passage.sentence in cued or passage.section == _AHEAD):
             for test in passage.of_kind(STUDY, PROCEDURE)[-1:]:
-                if not test.states & DENIED:
+                if not test.states & (DENIED | PAST):
                     found.setdefault(test.concept, (passage, test, _finding(history, passage)))
     return list(found.values())
 
@@ -67,9 +68,9 @@ def _is_for_later(passage: Passage) -> bool:
 
 
 def _finding(history: History, passage: Passage) -> Mention | None:
-    """An incidental one in the same sentence or the one before."""
+    """An incidental one in the same sentence or just before."""
     incidental = history.lexicon.words("audit", "incidental")
-    for each in (passage, history.record.sentence(max(passage.sentence - 1, 0))):
+    for each in (history.record.sentence(max(passage.sentence - back, 0)) for back in range(3)):
         if each.note == passage.note and each.has(incidental):
             return next((mention for mention in each.of_kind(CONDITION) if not mention.states & DENIED), None)
     return None

@@ -8,7 +8,7 @@ from clinray.auditing.record.medications import AT_DISCHARGE, STOPPED, Course, O
 from clinray.auditing.record.passages import Passage
 from clinray.records.schema import HOUR
 from clinray.text.clinical.concepts import Concept
-from clinray.text.clinical.context import CHANGED, CONTINUED, DENIED, STARTED, perhaps
+from clinray.text.clinical.context import CHANGED, CONTINUED, DENIED, ENDED, HELD, STARTED, perhaps
 from clinray.text.clinical.quantities import compare
 
 _LAST_DAYS = 36 * HOUR  # A drug that no note this near the end names was for the hospital only.
@@ -18,15 +18,19 @@ def missing(history: History, draft: Draft) -> Iterator[Passage]:
     listed = [each for each in draft.sentences if each.section == AT_DISCHARGE]
     for drug, course in history.remembered(_changes):
         said = draft.naming(drug)
-        if course.stopped:
-            told = any(mention.states & perhaps(STOPPED | DENIED) for each in said for mention in each.mentions) or any(
-                order.action & STOPPED for each in said for order in orders_in(each)
-            )
-            told = told or any(each in listed for each in said)  # Then it is an error, and is flagged as one.
+        if course.stopped:  # If it is listed all the same, that is an error, and is flagged as one.
+            told = any(each in listed or _is_stopped(each, drug) for each in said)
         else:
             told = any(each in listed or not listed or _is_dosed(each, drug) for each in said)
-        if not told and course.last:
-            yield course.last.passage
+        if not told:
+            decisions = [order for order in course.orders if order.decisive]
+            yield next((order for order in reversed(decisions) if order.action & ~CONTINUED or order.action and order.doses), decisions[-1]).passage
+
+
+def _is_stopped(sentence: Passage, drug: Concept) -> bool:
+    own = (order for order in orders_in(sentence) if order.mention.concept == drug)
+    swapped = sentence.has(sentence.reading.lexicon.words("audit", "swaps"))
+    return swapped or any(order.action & STOPPED or order.mention.states & perhaps(ENDED | DENIED | HELD) for order in own)
 
 
 def _is_dosed(sentence: Passage, drug: Concept) -> bool:

@@ -9,7 +9,7 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Passage, Word
 from clinray.text.clinical.clauses import AND
 from clinray.text.clinical.context import DENIED
-from clinray.text.segment.layout import BRACKET, COLON, COMMA, SEMICOLON
+from clinray.text.segment.layout import BRACKET, BULLET, COLON, COMMA, SEMICOLON
 from clinray.text.segment.sections import PENDING
 
 _LONGEST_NAME = 6  # telling words
@@ -43,10 +43,11 @@ def _names(passage: Passage, cues: frozenset[str]) -> list[list[Word]]:
     """The items before "pending", or after it where it leads. In "held pending review" it is a preposition."""
     cue = next((word for word in passage.words if word.text in cues), None)
     if cue is None:
-        first = passage.sentence == 0 or passage.reading.prose.sections[passage.sentence - 1] != PENDING
-        return _items(passage.words, cues) if first else []
+        prose, at = passage.reading.prose, passage.sentence
+        listed = at == 0 or prose.sections[at - 1] != PENDING or prose.layout[passage.start - 1] & BULLET
+        return _items(passage.words, cues) if passage.section == PENDING and listed else []
     before, after = passage.between(0, cue.token), passage.between(cue.token + 1, passage.end)
-    if cue.states & DENIED:
+    if cue.states & DENIED or (before and before[-1].text == "not"):
         return []
     if not any(word.telling for word in before):
         colon = next((word.token + 1 for word in [cue, *after] if word.layout & COLON), cue.token + 1)
@@ -61,7 +62,7 @@ def _names(passage: Passage, cues: frozenset[str]) -> list[list[Word]]:
 def _items(words: list[Word], cues: frozenset[str]) -> list[list[Word]]:
     items: list[list[Word]] = [[]]
     for word in words:
-        if word.telling and word.text not in cues:
+        if word.telling and word.text not in cues and not word.states & DENIED:
             items[-1].append(word)
         if word.roles & AND or word.layout & COMMA:
             items.append([])

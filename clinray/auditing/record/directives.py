@@ -18,7 +18,7 @@ from clinray.text.segment.signs import ARROW
 
 FULL = "full"
 _QUALIFIED = frozenset(("other", "new", "food", "reaction", "contrast", "seasonal", "environmental"))
-_NEAR = 4  # words between "allergy" and its drug
+_NEAR = 5  # words between "allergy" and its drug
 
 
 class Status(NamedTuple):

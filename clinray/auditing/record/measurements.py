@@ -8,13 +8,15 @@ import numpy as np
 
 from clinray.auditing.record.passages import Passage
 from clinray.provenance.events import Events
+from clinray.records.schema import HOUR
 from clinray.text.clinical.clauses import FUNCTION, NARRATIVE
 from clinray.text.clinical.concepts import DRUG, RESULT
 from clinray.text.clinical.context import CUE, PLANNED
-from clinray.text.clinical.quantities import FREQUENCY, HINTED, QUANTITY, TIME
+from clinray.text.clinical.quantities import FREQUENCY, HINTED, QUANTITY, TIME, VOLUME
 from clinray.text.clinical.reading import Reading, read
 from clinray.text.word_lists import among
 
+_SAME_ROUND = 4 * HOUR
 NO_SUBJECT = -1
 EARLIEST = np.iinfo(np.int64).min  # the time of a note that has none, which so replaces nothing that has one
 
@@ -24,6 +26,7 @@ class Readings(NamedTuple):
 
     quantities: np.ndarray  # QUANTITY[R]
     times: np.ndarray
+    notes: np.ndarray  # or -1 for an event
     events: np.ndarray  # a row of the events, or -1 for a value in a note
     measured: np.ndarray  # bool[R]: not a goal or a limit
 
@@ -32,9 +35,10 @@ class Readings(NamedTuple):
         return Readings(*(column[:count] for column in self))
 
     def replaces(self, later: int, earlier: int) -> bool:
-        """Of two notes without times, the one that comes second is the later."""
-        undated = self.times[later] == EARLIEST and self.events[later] < 0
-        return bool(self.times[later] > self.times[earlier] or (undated and later > earlier))
+        """Values of the same few hours stand side by side. Of two notes without times, the second is the later."""
+        if self.times[later] == EARLIEST:
+            return bool(self.notes[later] > self.notes[earlier])
+        return bool(self.times[later] - _SAME_ROUND > self.times[earlier])
 
     def cite(self, at: int) -> dict[str, Any]:
         """Where a value stands, as a finding takes it."""
@@ -86,6 +90,17 @@ class Measurements:
             self.kinds.append(kind)
         return self._numbers[key, specimen]
 
+    def subject_in(self, sentence: Passage, index: int) -> int:
+        """A quantity's own, or else the last result that its sentence names: "creatinine was 186, and later 104"."""
+        subject, (start, _, _, per) = int(self.subjects[index]), self._reading.quantities[index].item()[:4]
+        if self.is_tracked(subject):
+            return subject
+        if subject != NO_SUBJECT and self.kinds[subject] == DRUG and per != VOLUME:
+            return NO_SUBJECT  # It is a dose, and not the drug's level.
+        named = sentence.of_kind(RESULT, DRUG) if per == VOLUME else sentence.of_kind(RESULT)
+        heads = [mention.end - 1 for mention in named if mention.end <= start]
+        return int(self.subjects_at(np.array(heads[-1:]))[0]) if heads else subject
+
     def of_drug(self, concept_id: str) -> int:
         return self._subject(concept_id, False, DRUG)
 
@@ -102,13 +117,14 @@ class Measurements:
             listed = (
                 self._events.quantities(rows, reading.lexicon) if self._events and len(rows) else np.empty(0, QUANTITY)
             )
-            times = self._times[reading.prose.notes[reading.prose.sentence_of[noted["start"]]]]
-            times = np.concatenate([times, self._events.times[rows] if self._events else rows])
+            notes = reading.prose.notes[reading.prose.sentence_of[noted["start"]]]
+            times = np.concatenate([self._times[notes], self._events.times[rows] if self._events else rows])
             measured = (reading.context[noted["start"]] & PLANNED == 0) & (noted["sign"] == 0)
             measured &= (noted["form"] != HINTED) & (noted["dimension"] != TIME)
             columns = (
                 np.concatenate([noted, listed]),
                 times,
+                np.concatenate([notes, np.full(len(rows), -1)]),
                 np.concatenate([np.full(len(noted), -1), rows]),
                 np.concatenate([measured, listed["form"] != 0]),
             )

@@ -14,11 +14,14 @@ from clinray.text.clinical import context as state
 from clinray.text.clinical.concepts import DRUG, RESULT, Concept
 from clinray.text.clinical.context import CONTINUED, COURSE, ENDED, HELD, STARTED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
-from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, FREQUENCY, HINTED, MASS, VOLUME
+from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, FREQUENCY, HINTED, MASS, TIME, VOLUME
+from clinray.text.segment.layout import COMMA
 from clinray.text.segment.signs import ARROW
 
 AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"  # sections
 STOPPED = ENDED | HELD
+_DOSED = (MASS, ACTIVITY, AMOUNT, VOLUME)
+_REGIMEN = 8  # words after a drug in which its route is given
 _RECENT = 40  # sentences; those before them are only searched for what was taken at home
 
 
@@ -31,6 +34,7 @@ class Order:
     action: int  # the bits of COURSE
     doses: list[int]  # indices of the reading's quantities
     frequencies: list[int]
+    durations: list[int]
     routes: dict[str, int]  # with the token of each
     at_home: bool
     real: bool  # not denied, someone else's, or only thought of
@@ -38,7 +42,8 @@ class Order:
     @property
     def decisive(self) -> bool:
         """Whether it says that the drug is now given, or that it is not."""
-        return self.real and bool(self.action or (not self.at_home and (self.doses or self.frequencies)))
+        listed = self.doses or self.frequencies or self.passage.section == AT_DISCHARGE
+        return self.real and bool(self.action or (listed and not self.at_home))
 
 
 def orders_in(passage: Passage) -> list[Order]:
@@ -55,33 +60,42 @@ def _repeats(before: Mention | None, drug: Mention) -> bool:
 
 
 def _order(passage: Passage, drugs: list[Mention], at: int, limit: int) -> Order:
-    mention, reading, lexicon = drugs[at], passage.reading, passage.reading.lexicon
-    limit = min([limit, *(other.start for other in passage.of_kind(RESULT) if other.start >= mention.end)])
-    doses, frequencies = [], list[int]()
+    mention, reading = drugs[at], passage.reading
+    clause_end = int(reading.clauses[reading.clause_of[mention.end - 1] + 1])
+    limit = min([limit, clause_end, *(other.start for other in passage.of_kind(RESULT) if other.start >= mention.end)])
+    doses, frequencies, durations = list[int](), list[int](), list[int]()
     for index in passage.quantities:
         start, end, dimension, per, form = reading.quantities[index].item()[:5]
-        leads = mention.start - end in (0, 1) and dimension == MASS and (at == 0 or passage[end].text == "of")
-        if (mention.end <= start < limit or leads) and form != HINTED:
-            if dimension == FREQUENCY:
-                frequencies.append(index)
-            elif dimension in (MASS, ACTIVITY, AMOUNT, VOLUME) or (
-                not dimension and _is_bare_dose(passage, mention, start)
-            ):
-                doses.append(index)
-    routes = {
-        route: word.token
-        for word in passage.between(mention.start - 1, limit)
-        if (route := lexicon.compiled(_routes).get(word.text))
-        and word.token + 1 != (limit if limit < passage.end else -1)
-    }
-    at_home = passage.section == AT_HOME or any(
-        word.text == "home" for word in passage.between(mention.start - 2, mention.start) if not word.states & state.CUE
-    )
+        leads = dimension == MASS and (end == mention.start and at == 0 or end + 1 == mention.start and passage[end].text == "of")
+        if not (mention.end <= start < limit or leads) or form == HINTED or per == VOLUME:
+            continue
+        if dimension == FREQUENCY:
+            frequencies.append(index)
+        elif dimension in _DOSED or (not dimension and _is_bare_dose(passage, mention, start)):
+            doses.append(index)
+        elif dimension == TIME and (doses or frequencies) and passage[start - 1].text in ("for", "x"):
+            durations.append(index)
+    home = any(word.text == "home" and not word.states & state.CUE for word in passage.between(mention.start - 2, mention.start))
     action = _action(passage, drugs, at, limit)
-    unreal = mention.states & (state.DENIED | state.OTHER | state.DOUBTED) or (
-        mention.states & state.PLANNED and not action
-    )
-    return Order(passage, mention, action, doses, frequencies, routes, at_home, not unreal)
+    unreal = mention.states & (state.DENIED | state.OTHER | state.DOUBTED | (0 if action else state.PLANNED))
+    routes = _routes_in(passage, mention, min(limit, mention.end + _REGIMEN))
+    return Order(passage, mention, action, doses, frequencies, durations, routes, home or _lists_home(passage), not unreal)
+
+
+def _lists_home(passage: Passage) -> bool:
+    """In a note that takes a history, the medications are those at home."""
+    if passage.section != "Current medications":
+        return passage.section == AT_HOME
+    prose = passage.reading.prose
+    return "Past medical history" in prose.sections[prose.sentences_in(passage.note)] or passage.note == 0
+
+
+def _routes_in(passage: Passage, mention: Mention, limit: int) -> dict[str, int]:
+    """The word just before the next drug is that drug's, as in "intravenous furosemide"."""
+    routes, starts = passage.reading.lexicon.compiled(_routes), {other.start for other in passage.of_kind(DRUG)}
+    words = passage.between(mention.start - 1, limit)
+    own = (word for word in words if word.token < mention.start or word.token + 1 not in starts or word.layout & COMMA)
+    return {routes[word.text]: word.token for word in own if word.text in routes}
 
 
 def _routes(lexicon: Lexicon) -> dict[str, str]:
@@ -134,7 +148,10 @@ class Course:
 
     @cached_property
     def home(self) -> Order | None:
-        return next((order for order in self.orders if order.at_home and order.real), None)
+        """Where it is listed as taken at home, or is held or continued without ever having been started."""
+        real = [order for order in self.orders if order.real]
+        carried = real[0] if real and real[0].action in (HELD, CONTINUED) and not self.ever(STARTED) else None
+        return next((order for order in real if order.at_home), carried)
 
     def latest(self, field: str) -> Order | None:
         """The last order that gives `doses`, `frequencies` or `routes`. What was taken at home is the oldest of all."""
@@ -166,3 +183,11 @@ def drugs_of(history: History) -> Iterator[Concept]:
         for concept in history.record.reading.mentions.concepts
         if concept.kind == DRUG and history.has(concept.id)
     )
+
+
+def discharge_list(history: History) -> list[Order]:
+    """The chart's own list of what the patient leaves on, if it has one."""
+    record = history.record
+    listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == AT_DISCHARGE))
+    last = listed[record.prose.notes[listed] == record.prose.notes[listed[-1:]]]
+    return [order for sentence in last.tolist() for order in record.remembered(_orders, sentence)]

@@ -139,7 +139,9 @@ class Record(Memory):
     @cached_property
     def acronyms(self) -> frozenset[str]:
         """The sources' words in capitals that are not known as shorthand."""
-        shouted = self.prose.tokens.ids[: self.sourced][self.prose.layout[: self.sourced] & UPPER != 0]
+        unknown = (self.prose.layout & UPPER != 0) & (self.reading.roles == 0)
+        unknown[self.reading.mentions.starts] = False
+        shouted = self.prose.tokens.ids[: self.sourced][unknown[: self.sourced]]
         return frozenset(self.prose.tokens.words[word] for word in np.unique(shouted).tolist())
 
     @cached_property

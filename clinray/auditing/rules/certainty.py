@@ -2,37 +2,48 @@
 
 from collections.abc import Iterator
 
-from clinray.auditing.claims.evidence import Evidence
+import numpy as np
+
+from clinray.auditing.claims.evidence import Evidence, Topic
 from clinray.auditing.findings import Finding, Signal
 from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, STUDY
-from clinray.text.clinical.context import AFFIRMED, DENIED, DOUBTED, OTHER, PLANNED, perhaps
+from clinray.text.clinical.context import AFFIRMED, DENIED, DOUBTED, OTHER, PAST, PLANNED, perhaps
 
 SUSPECTED = Signal("only_suspected", "certainty", 3.5)
 OVERSTATED = Signal("confirmed_but_doubted", "certainty", 3)
 SOMEONE_ELSES = Signal("someone_elses", "certainty", 4.5)
 ONLY_PLANNED = Signal("only_planned", "planned", 3.5)
+NEVER_PLAIN = Signal("never_plainly_said", "certainty", 2.5)
+_AHEAD = ("Assessment and plan", "Discharge instructions")  # sections, in which a test that is only named is planned
 _UNREAL = DENIED | DOUBTED | OTHER | PLANNED
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     told = any(word.roles & VERB for word in evidence.claim.sentence.words)
     for topic in evidence.topics:
-        if not topic.kind or topic.states & perhaps(_UNREAL):
+        if not topic.kind or topic.states & perhaps(DENIED | OTHER | PLANNED) or topic.states & DOUBTED:
             continue
         states = evidence.record.reading.context[topic.places]
         doubted, planned, others = (topic.places[states & state != 0] for state in (DOUBTED, PLANNED, OTHER))
+        done, hedged = told and evidence.clause.section != _AHEAD[-1], topic.states & perhaps(DOUBTED)
         if (states & _UNREAL == 0).any():
-            if topic.states & AFFIRMED and len(doubted) and not (states & AFFIRMED).any():
+            if topic.states & AFFIRMED and len(doubted) and not hedged and not (states & AFFIRMED).any():
                 yield OVERSTATED.at(topic.words, evidence.closest(doubted)[1])
+            elif done and not hedged:
+                yield from _never_plain(evidence, topic, states)
         elif len(others) == len(states) and told:
             yield SOMEONE_ELSES.at(topic.words, evidence.closest(others)[1])
-        elif len(doubted) and topic.kind in (CONDITION, ORGANISM):
+        elif len(doubted) and topic.kind in (CONDITION, ORGANISM) and not hedged:
             yield SUSPECTED.at(topic.words, evidence.closest(doubted)[1])
-        elif (
-            len(planned)
-            and told
-            and topic.kind in (DRUG, PROCEDURE, STUDY, CONDITION)
-            and evidence.clause.section != "Discharge instructions"
-        ):
+        elif len(planned) and done and topic.kind in (DRUG, PROCEDURE, STUDY, CONDITION):
             yield ONLY_PLANNED.at(topic.words, evidence.closest(planned)[1])
+
+
+def _never_plain(evidence: Evidence, topic: Topic, states: np.ndarray) -> Iterator[Finding]:
+    """No mention is surely a fact, though not all are surely anything else."""
+    prose, unsure = evidence.record.prose, states & perhaps(_UNREAL) != 0
+    if topic.kind in (STUDY, PROCEDURE):
+        unsure |= np.isin(prose.sections[prose.sentence_of[topic.places]], _AHEAD) & (states & PAST == 0)
+    if unsure.all():
+        yield NEVER_PLAIN.at(topic.words, evidence.closest(topic.places)[1], strength=0.3 + float((states & _UNREAL != 0).mean()))

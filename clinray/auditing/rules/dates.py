@@ -5,27 +5,35 @@ from collections.abc import Iterator
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
 from clinray.auditing.record.history import History
+from clinray.auditing.record.passages import Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.dates import find_dates
 
 DIFFERS = Signal("date_differs", "number", 3.5)
 MISPLACED = Signal("date_misplaced", "number", 2)
 NEW = Signal("date_new", UNSUPPORTED, 2.5)
-_CLOSEST = 4  # sentences
+_CLOSE = 0.5  # of what the closest sentence holds of the claim
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    clause, history, close = evidence.clause, evidence.history, evidence.cover + evidence.candidates[:_CLOSEST]
-    for date in clause.dates:
-        given = (day for passage in close for theirs in passage.dates for day in theirs.days)
-        if not date.sure or date.days & set(given).union(*(history.days_of(passage.note) for passage in close)):
+    clause, history = evidence.clause, evidence.history
+    for date in (date for date in clause.dates if date.sure):
+        least = _CLOSE * max(map(evidence.share, evidence.candidates), default=0)
+        close = evidence.cover + [passage for passage in evidence.candidates if evidence.share(passage) >= least]
+        given = {day for passage in close for theirs in passage.dates for day in theirs.days}
+        if date.days & given.union(*(history.days_of(passage.note, _slack(passage)) for passage in close)):
             continue
         words = clause.covering(date)
         rival = next((passage.covering(other) for passage in close for other in passage.dates if other.sure), None)
-        if date.days & history.remembered(_days):
-            yield MISPLACED.at(words, rival or close[0] if close else range(0))
-        else:
+        if not date.days & history.remembered(_days):
             yield DIFFERS.at(words, rival) if rival else NEW.at(words)
+        elif close:
+            near = any(date.days & history.days_of(passage.note) for passage in close)
+            yield MISPLACED.at(words, rival or close[0], strength=0.5 if near else 1)
+
+
+def _slack(passage: Passage) -> int:
+    return int(passage.has(passage.reading.lexicon.words("audit", "a_day_away")))
 
 
 def _days(history: History) -> set[tuple[int, int]]:

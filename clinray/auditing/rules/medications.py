@@ -6,9 +6,18 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
-from clinray.auditing.record.medications import AT_DISCHARGE, AT_HOME, STOPPED, Course, Order, course_of, orders_in
+from clinray.auditing.record.medications import (
+    AT_DISCHARGE,
+    AT_HOME,
+    STOPPED,
+    Course,
+    Order,
+    course_of,
+    discharge_list,
+    orders_in,
+)
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, PAST, PLANNED, STARTED, perhaps
+from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, DENIED, PAST, PLANNED, STARTED, perhaps
 from clinray.text.clinical.quantities import compare
 
 STILL_LISTED = Signal("drug_was_stopped", "superseded", 5)
@@ -18,6 +27,8 @@ DOSE = Signal("dose_differs", "number", 5)
 OLD_DOSE = Signal("dose_replaced", "superseded", 4.5)
 NEW_DOSE = Signal("dose_new", UNSUPPORTED, 2.5)
 FREQUENCY = Signal("frequency_differs", "number", 4.5)
+DURATION = Signal("course_differs", "number", 3.5)
+UNLISTED = Signal("drug_not_on_the_list", "medication", 3)
 ROUTE = Signal("route_differs", "medication", 4)
 
 
@@ -28,7 +39,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield from _status(ours, course, current)
             yield from _doses(evidence, ours, course, current)
             yield from _frequencies(evidence, ours, course, current)
-            yield from _routes(ours, course, current)
+            yield from _durations(evidence, ours, course)
+            yield from _routes(ours, course)
+            yield from _unlisted(evidence, ours, course) if current else ()
 
 
 def _is_current(evidence: Evidence, ours: Order) -> bool:
@@ -92,7 +105,27 @@ def _frequencies(evidence: Evidence, ours: Order, course: Course, current: bool)
             yield FREQUENCY.at(_words(evidence, frequency), _words(evidence, orders[-1].frequencies[0]))
 
 
-def _routes(ours: Order, course: Course, current: bool) -> Iterator[Finding]:
+def _durations(evidence: Evidence, ours: Order, course: Course) -> Iterator[Finding]:
+    """A course with a last day in the chart may fairly be given as a length of time."""
+    for duration in ours.durations:
+        passages = [*evidence.cover, *(order.passage for order in course.orders)]
+        if course.last and not any(_matches(evidence, duration, list(each.quantities))[0] for each in passages):
+            dated = any(order.passage.dates for order in course.orders[-3:]) and not course.latest("durations")
+            yield DURATION.at(_words(evidence, duration), course.last.mention, strength=0.4 if dated else 1)
+
+
+def _unlisted(evidence: Evidence, ours: Order, course: Course) -> Iterator[Finding]:
+    """A drug of the ward, which the chart's last word on it denies, or which its own discharge list lacks."""
+    if not course.orders or course.home or ours.action & STOPPED or ours.mention.states & perhaps(STOPPED | PLANNED):
+        return
+    listed, last = evidence.history.remembered(discharge_list), course.orders[-1]
+    if last.mention.states & DENIED:
+        yield UNLISTED.at(ours.mention, last.mention)
+    elif len(listed) > 1 and last.passage.note < listed[0].passage.note and not course.stopped:
+        yield UNLISTED.at(ours.mention, listed[0].mention)
+
+
+def _routes(ours: Order, course: Course) -> Iterator[Finding]:
     """Notes seldom say that a drug is oral, so an order with a dose and no route could be for that."""
     if not ours.routes or (latest := course.latest("routes")) is None:
         return

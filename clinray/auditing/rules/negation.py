@@ -1,21 +1,22 @@
 """Present for absent, or the reverse."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence, Topic
 from clinray.auditing.findings import Finding, Signal
-from clinray.text.clinical.concepts import CONDITION, ORGANISM, RESULT, STUDY
+from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, RESULT, STUDY
 from clinray.text.clinical.context import AFFIRMED, DENIED, DOUBTED, ENDED, HELD, OTHER, PLANNED, perhaps
+from clinray.text.segment.layout import COMMA
 
-ALWAYS_DENIED = Signal("always_denied", "negation", 4.5)
-NEVER_DENIED = Signal("never_denied", "negation", 4.5)
-PERHAPS_DENIED = Signal("perhaps_denied", "negation", 1.5)
-DENIED_LAST = Signal("denied_last", "negation", 1.5)
+ALWAYS_OTHERWISE = Signal("always_otherwise", "negation", 4.5)
+OTHERWISE_ELSEWHERE = Signal("otherwise_elsewhere", "negation", 2.5)
+OTHERWISE_LAST = Signal("otherwise_last", "negation", 1.5)
 REVERSED = Signal("reversed_in_closest", "negation", 4)
 _ABSENT = DENIED | ENDED | HELD
-_CLOSE = 0.55  # of the claim's weight
+_RELATED, _CLOSE, _MARGIN = 0.25, 0.55, 0.15  # of the claim's weight
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -23,29 +24,38 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         states = evidence.record.reading.context[topic.places]
         if topic.states & DENIED:
             agreeing, opposed = states & perhaps(_ABSENT) != 0, states & perhaps(_ABSENT | PLANNED | OTHER) == 0
-        elif topic.states & perhaps(_ABSENT | PLANNED | OTHER):
+        elif topic.states & (perhaps(_ABSENT | PLANNED | OTHER) | DOUBTED):
             continue
         elif topic.kind in (STUDY, RESULT) and not topic.states & AFFIRMED:
             continue  # A negative culture was still taken.
         else:
-            agreeing, opposed = states & (perhaps(DENIED) | DOUBTED | PLANNED | OTHER) == 0, states & DENIED != 0
-            if topic.states & perhaps(DOUBTED):
-                agreeing |= states & DOUBTED != 0
-            yield from _weakly_denied(topic, states, agreeing, opposed)
-        if not opposed.any():
-            continue
-        if topic.kind and not agreeing.any():
-            signal = NEVER_DENIED if topic.states & DENIED else ALWAYS_DENIED
-            yield signal.at(topic.words, evidence.closest(topic.places[opposed])[1])
-            continue
-        against, rival = evidence.closest(topic.places[opposed])
-        if against >= _CLOSE and evidence.closest(topic.places[agreeing])[0] < against - 0.15:
+            unreal = perhaps(DENIED) | PLANNED | OTHER | (0 if topic.states & perhaps(DOUBTED) else DOUBTED)
+            agreeing, opposed = states & unreal == 0, states & DENIED != 0
+        if opposed.any():
+            yield from _opposed(evidence, topic, agreeing, opposed)
+
+
+def _opposed(evidence: Evidence, topic: Topic, agreeing: np.ndarray, opposed: np.ndarray) -> Iterator[Finding]:
+    against, rival = evidence.closest(topic.places[opposed])
+    if topic.kind and not agreeing.any():
+        related = against >= _RELATED and not (topic.kind == DRUG and topic.states & DENIED and against < _CLOSE)
+        yield (ALWAYS_OTHERWISE if related else OTHERWISE_ELSEWHERE).at(topic.words, rival)
+        return
+    last = range(topic.places[-1], topic.places[-1] + 1)
+    if opposed[-1] and topic.kind in (CONDITION, ORGANISM, PROCEDURE) and against >= _RELATED:
+        yield OTHERWISE_LAST.at(topic.words, last, strength=float(opposed.mean()))
+    answered = topic.kind and topic.states & DENIED and agreeing[-1]  # The chart asked, and then said no.
+    if against >= _CLOSE and not answered and evidence.closest(topic.places[agreeing])[0] < against - _MARGIN:
+        if _same_phrase(evidence, topic, rival):
             yield REVERSED.at(topic.words, rival, strength=against)
 
 
-def _weakly_denied(topic: Topic, states: np.ndarray, agreeing: np.ndarray, opposed: np.ndarray) -> Iterator[Finding]:
-    last = range(topic.places[-1], topic.places[-1] + 1)
-    if topic.kind and not opposed.any() and (states & perhaps(DENIED)).all():
-        yield PERHAPS_DENIED.at(topic.words, last)
-    elif topic.kind in (CONDITION, ORGANISM) and agreeing.any() and opposed[-1]:
-        yield DENIED_LAST.at(topic.words, last, strength=float(opposed.mean()))
+def _same_phrase(evidence: Evidence, topic: Topic, rival: range) -> bool:
+    """Whether no more is denied with the word than the other text says: "no wall motion abnormality" denies no wall."""
+    theirs = evidence.record.around(rival.start)
+    denying, token, other = (evidence.clause, topic.words[-1], theirs) if topic.states & DENIED else (theirs, rival.start, evidence.clause)
+    following = takewhile(lambda word: word.states & DENIED and word.terms, denying.between(token + 1, token + 4))
+    return bool(denying[token].layout & COMMA) or all(word.terms[-1] in other.keys for word in following if word.telling)
+
+
+

@@ -18,13 +18,15 @@ MISPLACED = Signal("number_misplaced", "number", 2)
 DURATION = Signal("duration_differs", "number", 2.5)
 NEW = Signal("number_new", UNSUPPORTED, 2.5)
 NEW_COUNT = Signal("count_new", UNSUPPORTED, 1)
+ELSEWHERE = Signal("number_elsewhere", UNSUPPORTED, 1)
+_MARGIN = 0.6  # by which another number must fit better than the same one
 _NEIGHBOURS = 3  # words on each side that say what a number is about
 _CLOSE = 0.3  # of a claim's weight, in a sentence that is about the same thing
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     clause, record = evidence.clause, evidence.record
-    dosed = {index for order in orders_in(clause) for index in order.doses + order.frequencies}
+    dosed = {index for order in orders_in(clause) for index in order.doses + order.frequencies + order.durations}
     for index in clause.quantities:
         ours = record.reading.quantities[index : index + 1]
         words = range(ours[0]["start"], ours[0]["end"])
@@ -32,17 +34,27 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         subject = record.measurements.subjects[index]
         tracked = record.measurements.is_tracked(subject) and ours[0]["dimension"] not in (TIME, FREQUENCY)
-        if tracked and not ours[0]["sign"]:
+        if tracked:
             readings = evidence.history.readings(subject)
             same, rivals = compare(ours, readings.quantities)
             if same.any():
                 continue
-            if (rivals := rivals & readings.measured).any() and not _stands_beside(
+            if not ours[0]["sign"] and (rivals := rivals & readings.measured).any() and not _stands_beside(
                 evidence, ours, record.measurements.heads[index]
             ):
                 yield VALUE.at(words, **readings.cite(np.flatnonzero(rivals)[-1]))
                 continue
-        yield from _by_surroundings(evidence, ours, words)
+        if not _is_implied(evidence, index):
+            yield from _by_surroundings(evidence, ours, words)
+
+
+def _is_implied(evidence: Evidence, index: int) -> bool:
+    """Whether it is a value of the result that an earlier part of its sentence names."""
+    record = evidence.record
+    subject = record.measurements.subject_in(evidence.claim.sentence, index)
+    if subject == record.measurements.subjects[index] or subject < 0:
+        return False
+    return bool(compare(record.reading.quantities[index : index + 1], evidence.history.readings(subject).quantities)[0].any())
 
 
 def _is_date(evidence: Evidence, token: int) -> bool:
@@ -64,37 +76,41 @@ def _stands_beside(evidence: Evidence, ours: np.ndarray, head: int) -> bool:
 
 
 def _by_surroundings(evidence: Evidence, ours: np.ndarray, words: range) -> Iterator[Finding]:
+    support, best, rival = _closest_numbers(evidence, ours, words)
+    # A count or a length of time may have been worked out, and need not stand anywhere.
+    derived = ours[0]["dimension"] in (TIME, FREQUENCY) or (ours[0]["form"] != FIGURES and ours[0]["value"] < 10)
+    if support:
+        if rival and best >= support + _MARGIN and not _also_said(evidence, rival):
+            yield MISPLACED.at(words, rival, strength=min(best - support, 1.5))
+    elif not _is_charted(evidence.history, ours):
+        if rival:
+            yield (DURATION if derived else NUMBER).at(words, rival)
+        elif not _masked(evidence):
+            yield (NEW_COUNT if derived else NEW).at(words)
+    elif rival:
+        yield (DURATION if derived else MISPLACED).at(words, rival)
+    else:
+        yield ELSEWHERE.at(words)
+
+
+def _closest_numbers(evidence: Evidence, ours: np.ndarray, words: range) -> tuple[float, float, range | None]:
+    """How like the claim's are the surroundings of the same number, and of the likeliest other; and that other."""
     quantities, around = evidence.record.reading.quantities, _neighbours(evidence.clause, words)
-    support, best, rival = -1.0, 0.0, None
+    dimension, size = ours[0]["dimension"], ours[0]["size"]
+    support, best, rival = 0.0, 0.0, None
     for passage in evidence.candidates:
-        theirs = quantities[passage.quantities]
+        theirs, share = quantities[passage.quantities], evidence.share(passage)
         same, rivals = compare(ours, theirs)
         for at in np.flatnonzero(same | rivals).tolist():
-            other, alike = (
-                range(theirs[at]["start"], theirs[at]["end"]),
-                theirs[at]["dimension"] == ours[0]["dimension"],
-            )
-            shared = len(around & _neighbours(passage, other)) + bool(alike and ours[0]["dimension"])
-            likeness = shared / 2 + evidence.share(passage)
+            start, end, other_dimension = theirs[at].item()[:3]
+            alike = other_dimension == dimension and (dimension != TIME or 1 / 35 < size / theirs[at]["size"] < 35)
+            shared = len(around & _neighbours(passage, range(start, end))) + bool(alike and dimension)
+            likeness = shared / 2 + share
             if same[at]:
-                support = max(support, likeness)
-            elif (
-                shared
-                and likeness > best
-                and (alike or shared > 1)
-                and evidence.share(passage) >= _CLOSE / shared
-                and not passage.date_at(other.start)
-            ):
-                best, rival = likeness, other
-    derived = ours[0]["dimension"] in (TIME, FREQUENCY) or (ours[0]["form"] != FIGURES and ours[0]["value"] < 10)
-    if support >= 0:
-        if rival and best >= support + 0.75 and not _also_said(evidence, rival):
-            yield MISPLACED.at(words, rival)
-    elif rival:
-        charted = _is_charted(evidence.history, ours)
-        yield (DURATION if derived else MISPLACED if charted else NUMBER).at(words, rival)
-    elif not _is_charted(evidence.history, ours) and not _masked(evidence):
-        yield (NEW_COUNT if derived else NEW).at(words)
+                support = max(support, likeness if shared or not dimension else 0)
+            elif likeness > best and (alike or shared > 1) and share * shared >= _CLOSE and not passage.date_at(start):
+                best, rival = likeness, range(start, end)
+    return support, best, rival
 
 
 def _neighbours(passage: Passage, words: range) -> set[str]:

@@ -9,7 +9,7 @@ from clinray.auditing.findings import Finding, Signal
 from clinray.auditing.record.measurements import NO_SUBJECT
 from clinray.auditing.record.passages import Passage
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.concepts import DRUG, RESULT
+from clinray.text.clinical.concepts import DRUG
 from clinray.text.clinical.context import PLANNED
 from clinray.text.clinical.quantities import FIGURES, FREQUENCY, TIME, compare
 
@@ -23,34 +23,28 @@ _PAST, _UNSAID, _PROBABLY_NOW, _NOW = range(4)
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    clause, record = evidence.clause, evidence.record
+    clause, measurements = evidence.clause, evidence.record.measurements
     for index in clause.quantities:
-        ours = record.reading.quantities[index : index + 1]
+        ours = evidence.record.reading.quantities[index : index + 1]
         start, end, dimension, _, form, sign = ours[0].item()[:6]
         if form != FIGURES or sign or dimension in (TIME, FREQUENCY) or clause[start].states & PLANNED:
             continue
-        if (tense := _tense(evidence, index)) < _PROBABLY_NOW or (subject := _subject(evidence, index)) == NO_SUBJECT:
+        tense = _tense(evidence, index)
+        if tense < _PROBABLY_NOW or (subject := measurements.subject_in(evidence.claim.sentence, index)) == NO_SUBJECT:
             continue
-        readings = evidence.history.readings(subject)
+        readings, is_level = evidence.history.readings(subject), measurements.kinds[subject] == DRUG
         same, rivals = compare(ours, readings.quantities)
+        if is_level:  # A drug's other numbers are its doses.
+            rivals &= abs(np.log10(readings.quantities["value"].clip(1e-9) / max(ours[0]["value"], 1e-9))) < 1
         later = np.flatnonzero(rivals & readings.measured)
         if same.any() and len(later) and readings.replaces(later[-1], np.flatnonzero(same)[-1]):
-            tracked = record.measurements.is_tracked(subject)
+            tracked = measurements.is_tracked(subject) or is_level
             if tracked or _restates(evidence, readings.quantities["start"][later[-1]]):
                 signal = REPLACED if tense == _NOW or not tracked else PERHAPS_REPLACED
                 yield signal.at(range(start, end), **readings.cite(later[-1]))
 
 
-def _subject(evidence: Evidence, index: int) -> int:
-    """Its own, or else the last result that its sentence names: "Creatinine was 186 on arrival, and 104 by discharge"."""
-    measurements, start = evidence.record.measurements, evidence.record.reading.quantity_starts[index]
-    subject = measurements.subjects[index]
-    if measurements.is_tracked(subject):
-        return subject
-    if subject != NO_SUBJECT and measurements.kinds[subject] == DRUG:
-        return NO_SUBJECT
-    results = [mention.end - 1 for mention in evidence.claim.sentence.of_kind(RESULT) if mention.end <= start]
-    return measurements.subjects_at(np.array(results[-1:]))[0] if results else subject
+
 
 
 def _restates(evidence: Evidence, token: int) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
 from clinray.auditing.record.passages import Mention
+from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, Concepts
 from clinray.text.clinical.context import DENIED, PLANNED, perhaps
 
@@ -24,14 +25,15 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield SWAPPED.at(ours, twin)
         elif not evidence.is_charted(ours):
             kind = ours.concept.kind
-            vaguer = kind != DRUG and any(map(evidence.history.has, implied(ours.concept)))
+            broader = implied(ours.concept) if kind != DRUG else frozenset()
+            vaguer = any(theirs.concept.id in broader for passage in evidence.candidates for theirs in passage.mentions)
             if kind in (DRUG, ORGANISM):
                 yield NEW_NAME.at(ours)
             elif kind in (CONDITION, PROCEDURE) and not vaguer and not ours.states & perhaps(DENIED | PLANNED):
                 yield NEW.at(ours)
             else:
                 yield NEW_ASIDE.at(ours)
-            if rival := _rival(evidence, ours):
+            if not vaguer and (rival := _rival(evidence, ours)):
                 yield SWAPPED.at(ours, rival)
 
 
@@ -45,14 +47,19 @@ def _twin(evidence: Evidence, ours: Mention) -> Mention | None:
 
 
 def _rival(evidence: Evidence, ours: Mention) -> Mention | None:
-    """One of the same kind, which the claim's sentence lacks, in a sentence that says the rest of what it says."""
+    """One of the same kind, which the summary lacks, in a sentence that says the rest of what the claim does."""
     rest = [part for part in evidence.parts if not ours.start <= part.word.token < ours.end]
-    implied = evidence.lexicon.compiled(Concepts).implied(ours.concept)
+    said = evidence.record.remembered(_concepts_of, evidence.clause.note)
     for passage in evidence.candidates[:3]:
         held = sum(part.weight for part in rest if not passage.keys.isdisjoint(part.keys))
         if held >= _CLOSE * sum(part.weight for part in rest):
             for theirs in passage.of_kind(ours.concept.kind):
-                said = theirs.concept.id in evidence.claim.sentence.keys or theirs.concept.id in implied
-                if not said and not (theirs.states ^ ours.states) & DENIED:
+                if theirs.concept.id not in said and not (theirs.states ^ ours.states) & DENIED:
                     return theirs
     return None
+
+
+def _concepts_of(record: Record, note: int) -> set[str]:
+    mentions, implied = record.reading.mentions, record.lexicon.compiled(Concepts).implied
+    own = mentions.numbers[slice(*mentions.starts.searchsorted(record.prose.tokens.offsets[note : note + 2]))]
+    return {key for number in set(own.tolist()) for key in implied(mentions.concepts[number])}

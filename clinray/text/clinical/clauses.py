@@ -23,8 +23,16 @@ def read_roles(prose: Prose, lexicon: Lexicon) -> np.ndarray:
 def _role(lexicon: Lexicon, word: str) -> int:
     role = sum(1 << bit for bit, name in enumerate(_LISTS) if word in lexicon.words("words", name))
     role |= VERB * (role & AUXILIARY != 0 or (len(word) > 4 and word.endswith("ed") and not word.endswith("eed")))
-    role |= NARRATIVE * (lexicon.stem(word) in lexicon.stems("words", "narrative"))
+    role |= NARRATIVE * (lexicon.stem(word) in lexicon.stems("words", "narrative") or word in lexicon.compiled(_measures))
     return role | AND * (word == "and") | OR * (word in ("or", "nor"))
+
+
+def _measures(lexicon: Lexicon) -> frozenset[str]:
+    """The words of quantities and dates, which are compared by their values."""
+    units, words = lexicon.lists("units"), lexicon.lists("words")
+    spellings = [spelled for sizes in units["units"].values() for spelled in sizes.values()]
+    spellings += [units[name] for name in ("ordinals", "months", "short_months", "times")]
+    return frozenset(" ".join([*spellings, words["units"], words["tens"]]).split())
 
 
 @njit(cache=True)

@@ -9,7 +9,7 @@ import numpy as np
 from clinray.text.clinical import vocabularies
 from clinray.text.clinical.lexicon import Lexicon, american
 from clinray.text.clinical.own_lists import DOMAINS, OMOP
-from clinray.text.segment.layout import BRACKET, COMMA, SLASH, SPACE
+from clinray.text.segment.layout import BRACKET, COMMA, LINE, SLASH, SPACE
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sentences import Prose
 
@@ -78,7 +78,8 @@ class Concepts:
     def _add_drugs(self) -> None:
         refused, brands = self._lexicon.words("concepts", "not_drugs"), self._lexicon.lists("synonyms")["brands"]
         generics = {name: generic for name, generic in vocabularies.drug_names() if name not in refused}
-        generics = {name: _INGREDIENTS.split(generic) for name, generic in generics.items()}
+        salts = self._lexicon.words("concepts", "salts")
+        generics = {name: [_without(part, salts) for part in _INGREDIENTS.split(generic)] for name, generic in generics.items()}
         own = {name: ingredients.split() for name, ingredients in brands.items()}
         generics |= {part: generics.get(part, [part])[:1] for parts in own.values() for part in parts}
         generics |= {name: [generics[part][0] for part in parts] for name, parts in own.items()}
@@ -109,7 +110,7 @@ class Concepts:
                 found |= {group.id for group, ends in self._classes.items() if any(_fits(part, end) for end in ends)}
             return frozenset(found)
         words = _key(concept.name).split()
-        found |= {other.id for at in range(1, len(words)) if (other := self._named.get(" ".join(words[at:])))}
+        found |= {other.id for at in range(1, len(words)) if words[at - 1] != "non" and (other := self._named.get(" ".join(words[at:])))}
         for _ in range(_GENERATIONS):
             found |= {parent for child in found for parent in self._parents.get(child, ())}
         return frozenset(found)
@@ -146,13 +147,19 @@ def _combined(mentions: Mentions, layout: np.ndarray) -> Mentions:
     """With one mention for drugs that hyphens join, and each concept listed once."""
     concepts, numbers, starts, ends = mentions
     drugs, kept = np.array([concept.kind == DRUG for concept in concepts], bool)[numbers], np.ones(len(numbers), bool)
-    touching = (ends[:-1] == starts[1:]) & (layout[ends[:-1] - 1] & (SPACE | SLASH | COMMA | BRACKET) == 0)
+    touching = (ends[:-1] == starts[1:]) & (layout[ends[:-1] - 1] & (SPACE | LINE | SLASH | COMMA | BRACKET) == 0)
     for at in np.flatnonzero(drugs[:-1] & drugs[1:] & touching).tolist():
         concepts.append(drug(*(part for number in numbers[at : at + 2] for part in concepts[number].name.split("+"))))
         numbers[at + 1], starts[at + 1], kept[at] = len(concepts) - 1, starts[at], False
     distinct = {concept: number for number, concept in enumerate(dict.fromkeys(concepts))}
     numbers = np.array([distinct[concept] for concept in concepts], np.int64)[numbers]
     return Mentions(list(distinct), numbers[kept], starts[kept], ends[kept])
+
+
+def _without(name: str, salts: frozenset[str]) -> str:
+    """Metoprolol tartrate is metoprolol, but magnesium sulfate stays."""
+    base, _, salt = name.rpartition(" ")
+    return base if salt in salts and base and base not in salts else name
 
 
 def _fits(name: str, affix: str) -> bool:

@@ -10,7 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from clinray.text.clinical.clauses import AND, AUXILIARY, DETERMINER, FUNCTION, NARRATIVE, OR, PREPOSITION, SUBJECT
+from clinray.text.clinical.clauses import (
+    AND,
+    AUXILIARY,
+    DETERMINER,
+    FUNCTION,
+    NARRATIVE,
+    OR,
+    PREPOSITION,
+    SUBJECT,
+    VERB,
+)
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.segment.layout import (
     BRACKET,
@@ -129,6 +139,8 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
             break
         if text.cued[token] & _rivals(state) and token > start and text.reaches[token] != _NEXT:
             break
+        if text.cued[token] and token > start and (gap & COMMA or text.roles[token - 1] & AND):
+            break
         if gap & CLOSING and not aside:
             break
         aside = not gap & CLOSING if gap & BRACKET else aside
@@ -138,6 +150,7 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
             words = 0
         elif words and (role & (PREPOSITION | SUBJECT) or gap & COLON or text.signs[token - 1] & DASH):
             sure &= state == OTHER or aside
+        sure &= not (state == DENIED and token == start and text.cued[token] == STARTED)  # "no new weakness"
         words += not role & (FUNCTION | NARRATIVE) and not aside
         states[token] |= state << _GRADE | (state if sure and not aside and words <= _LONGEST_ITEM else 0)
         if reach == _VERB and token == start and not role & FUNCTION and not text.marks[token] & _PASSES:
@@ -145,8 +158,22 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
 
 
 @njit(cache=True)
+def _is_panel(text: _Text, start: int, cue: int) -> bool:
+    """Whether three or more bare names stand before a cue, as in "flu, RSV, COVID negative"."""
+    commas = 0
+    for token in range(cue - 1, start - 1, -1):
+        if text.layout[token] & COLON:
+            break
+        if text.cued[token] or text.layout[token] & NUMBER or text.roles[token] & (VERB | PREPOSITION):
+            return False
+        commas += text.layout[token] & COMMA != 0
+    return commas > 1
+
+
+@njit(cache=True)
 def _backwards(states: np.ndarray, text: _Text, start: int, cue: int, state: int) -> None:
-    words, sure, several, aside = 0, True, False, False
+    words, sure, aside = 0, True, False
+    several = state == DENIED and _is_panel(text, start, cue)
     for token in range(cue - 1, start - 1, -1):
         role, gap = text.roles[token], text.layout[token]
         if text.reaches[token] == _STOP or (words and text.cued[token] & (_rivals(state) | state)):

@@ -12,7 +12,7 @@ from clinray.text.clinical.stems import number_words
 from clinray.text.segment.layout import BRACKET, COMMA, LINE, NUMBER, PERCENT, POINT, SLASH, SPACE, STOP
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sentences import Prose
-from clinray.text.segment.signs import DASH, HYPHEN, POINTED, SIGNED
+from clinray.text.segment.signs import ABOVE, BELOW, DASH, HYPHEN, POINTED, SIGNED
 
 # `dimension` and `per` are 0 where no unit is given. `size` is that of the unit, and `step` of the last digit written.
 QUANTITY = np.dtype(
@@ -26,7 +26,9 @@ FREQUENCY, PERCENTAGE, MASS, VOLUME, LENGTH, TIME, AMOUNT, ACTIVITY, PRESSURE, C
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _DAY, _WEEK, _MONTH = 86400, 604800, 2629800  # seconds
-_PER, _TO = 1, 2
+NEAR = 1 << 12  # beside the bits of `signs`: "about 40"
+_PER, _TO, _THAN = 1, 2, 3
+_BOUNDS = {"below": BELOW, "above": ABOVE, "near": NEAR}
 
 
 class _Word(NamedTuple):
@@ -37,6 +39,7 @@ class _Word(NamedTuple):
     dimension: float = 0
     size: float = 0
     link: float = 0
+    sign: float = 0
 
 
 def parse_number(word: str) -> float:
@@ -54,10 +57,11 @@ def parse_number(word: str) -> float:
 
 
 def _listed_words(lexicon: Lexicon) -> dict[str, _Word]:
-    lists, table = lexicon.lists("units"), {"per": _Word(link=_PER), "to": _Word(link=_TO)}
+    lists, table = lexicon.lists("units"), {"per": _Word(link=_PER), "to": _Word(link=_TO), "than": _Word(link=_THAN)}
     for name in ("ordinals", "romans", "times", "multiples"):
         table |= {word: _Word(HINTED, value) for value, word in enumerate(lists[name].split(), 1)}
     table |= {word: _Word(SPELLED, value) for word, value in (number_words(lexicon) | _SCALES).items()}
+    table |= {word: _Word(sign=sign) for name, sign in _BOUNDS.items() for word in lists[name].split()}
     table["half"] = _Word(HINTED, 0.5, 0.1)
     dimensions = list(dict.fromkeys([*_DIMENSIONS, *lists["units"]]))
     for name, sizes in lists["units"].items():
@@ -94,11 +98,14 @@ def read_quantities(prose: Prose, lexicon: Lexicon, signs: np.ndarray) -> np.nda
 
 
 @njit(cache=True)
-def _value(found: Quantity, text: tuple, end: int) -> int:
+def _value(found: Quantity, text: tuple, first: int, end: int) -> int:
     """Read the number at `found.start`, and return the token after it."""
     words, ids, layout, signs = text
     word, token = words[ids[found.start]], found.start + 1
     found.form, found.value, found.step, found.sign = word.form, word.value, word.step, signs[found.start] & SIGNED
+    for before in range(max(found.start - 2, first), found.start):  # "under 200", "less than 200"
+        bound = int(words[ids[before]].sign)
+        found.sign |= bound if before + 1 == found.start or words[ids[before + 1]].link == _THAN else 0
     if layout[found.start] & POINT and found.step == 1:
         found.step = 10.0**-word.digits
         found.value *= found.step
@@ -165,7 +172,7 @@ def _read(quantities: np.ndarray, text: tuple, bounds: np.ndarray, rates: np.nda
                 found.form, found.dimension, found.value = SPELLED, FREQUENCY, rates[token]
                 found.end = token = token + lengths[token]
                 continue
-            found.end = token = _unit(found, text, first, _value(found, text, end), end)
+            found.end = token = _unit(found, text, first, _value(found, text, first, end), end)
             dashed = low.end == found.start and signs[low.end - 1] & (HYPHEN | DASH)
             ranged = dashed or (low.end + 1 == found.start and words[ids[low.end]].link == _TO)
             if ranged and low.start >= first and not low.dimension and low.form != HINTED:  # 5-10 mg
@@ -184,7 +191,7 @@ def comparable(a: Quantity, b: Quantity) -> bool:
 @njit(cache=True)
 def equal(a: Quantity, b: Quantity) -> bool:
     """Whether two quantities say the same. A missing unit is taken to be the other's, and so is a missing sign."""
-    if not comparable(a, b) or (a.sign and b.sign and a.sign != b.sign):
+    if not comparable(a, b) or (a.sign & SIGNED and b.sign & SIGNED and a.sign != b.sign):
         return False
     if not a.dimension or not b.dimension:
         short, long = min(a.value, b.value), max(a.value, b.value)
@@ -202,10 +209,18 @@ def equal(a: Quantity, b: Quantity) -> bool:
 
 
 @njit(cache=True)
+def _rounds(a: Quantity, b: Quantity) -> bool:
+    """Whether "under 200", "over 200" or "about 200" is a fair way to give the other."""
+    low, high = 0.85 if a.sign & (BELOW | NEAR) else 1, 1.15 if a.sign & (ABOVE | NEAR) else 1
+    alike = comparable(a, b) and (a.size == b.size or not a.dimension or not b.dimension)
+    return alike and low < high and not b.sign & SIGNED and low * a.value <= b.value <= high * a.value
+
+
+@njit(cache=True)
 def compare(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which of `theirs` equal `ours[0]`, and which others could be a value of the same thing: bool[theirs] each."""
     same, rivals = np.zeros(len(theirs), np.bool_), np.zeros(len(theirs), np.bool_)
     for at in range(len(theirs)):
-        same[at] = theirs[at].form != 0 and equal(ours[0], theirs[at])
+        same[at] = theirs[at].form != 0 and (equal(ours[0], theirs[at]) or _rounds(ours[0], theirs[at]))
         rivals[at] = theirs[at].form in (FIGURES, SPELLED) and not same[at] and comparable(ours[0], theirs[at])
     return same, rivals

@@ -38,11 +38,11 @@ class Headings:
             unknown = None
             for first in self._starts(layout, before, last):
                 name = self.sections.get(tuple(tokens.words[i] for i in tokens.ids[first : last + 1]))
-                alone = before[first] & LINE and not before[first] & (FULL | BULLET) and layout[first] & CAPITAL
+                alone = before[first] & LINE and layout[first] & CAPITAL and not before[first] & FULL
                 if name and (colon[last] or (alone and tokens.ends[last] - tokens.starts[first] >= _SHORTEST_BARE)):
                     yield first, last + 1, name
                     break
-                if alone and colon[last] and line_end[last] and not layout[last] & FULL:
+                if alone and not before[first] & BULLET and colon[last] and line_end[last] and not layout[last] & FULL:
                     unknown = first
             else:
                 if unknown is not None:

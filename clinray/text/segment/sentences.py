@@ -189,7 +189,9 @@ def _ends_sentence(layout: np.ndarray, roles: np.ndarray, token: int) -> bool:
             if following & CAPITAL and (roles[token + 1] & _FUNCTION or gap & (WIDE | COMMA | LINE)):
                 return True
             before = roles[token - 1] if token > 0 and following & CAPITAL else 0
-            if before & _LETTERED or (before & _LETTER and not layout[token - 1] & CAPITAL):
+            after_figures = token > 0 and layout[token - 1] & NUMBER and following & CAPITAL  # "1 g. Next"
+            after_letter = before & _LETTER and not layout[token - 1] & CAPITAL and not roles[token + 1] & _LETTER
+            if before & _LETTERED or after_figures or after_letter:
                 return True
         elif following & CAPITAL or not role & _SHORTENED:
             return True

@@ -14,7 +14,7 @@ past: >
 # A value that something went back to is taken for its last.
 recovered: improved normalized recovered settled stabilized returned corrected resolved
 
-routes: {oral: mouth oral orally, intravenous: intravenous intravenously, subcutaneous: subcutaneous subcutaneously,
+routes: {oral: mouth oral orally, intravenous: intravenous intravenously infusion drip bolus, subcutaneous: subcutaneous subcutaneously,
   intramuscular: intramuscular intramuscularly, inhaled: inhaled nebulizer nebulizers nebulized nebulization inhaler,
   topical: topical topically, transdermal: transdermal patch, rectal: rectal rectally suppository, sublingual: sublingual}
 # "Switch A to B" stops A and starts B.
@@ -35,12 +35,12 @@ code_status:
   no intubation: [do not intubate, not for intubation, not to be intubated]
   comfort: [comfort measures only, comfort measures, comfort care, comfort focused care, end of life care]
 
-pending: pending awaited outstanding
+pending: pending outstanding awaited
 awaiting: sent await awaiting chase follow followed result results
 follow_up: >
-  follow followup surveillance repeat recheck recommend recommended interval outpatient reimage reimaging rescan arrange
+  follow followup surveillance repeat recheck recommend recommended outpatient clinic reimage reimaging rescan arrange
   needs requested due advised suggest
-after_discharge: outpatient surveillance nonemergent nonurgent elective interval
+after_discharge: outpatient surveillance nonemergent nonurgent elective
 incidental: incidental incidentally incidentaloma
 
 sides: left right bilateral
@@ -55,3 +55,4 @@ opposites: [increased decreased, increased reduced, improved worsened, better wo
 confusable: [ST elevation myocardial infarction = non-ST elevation myocardial infarction]
 # With one of these, a drug is one that the patient leaves on.
 leaving: discharge discharged continue continues takes take taking remains
+a_day_away: yesterday tomorrow overnight tonight night eve evening

@@ -34,7 +34,8 @@ conditions: [
   edema = swelling, rash, rigors, dizziness = dizzy = lightheadedness = lightheaded, syncope = fainting, seizure,
   vomiting = emesis = vomit = vomited, weight loss, weight gain, weakness, suicidal ideation = suicidal thoughts,
   alcohol withdrawal, overdose, preeclampsia = pre-eclampsia, febrile neutropenia = neutropenic fever = neutropenic sepsis,
-  pressure ulcer = pressure injury = pressure sore, anaphylaxis, hives = urticaria, gout, psychosis, mania]
+  pressure ulcer = pressure injury = pressure sore, anaphylaxis, hives = urticaria, iron deficiency, placental abruption = abruption,
+  suicide attempt, weight bearing, gout, psychosis, mania]
 
 organisms: [
   Staphylococcus, Staphylococcus aureus = S aureus, methicillin-resistant Staphylococcus aureus, Streptococcus = streptococcal,
@@ -68,9 +69,11 @@ procedures: [
 # Studies that give no single value.
 studies: [
   echocardiogram = echocardiography, transesophageal echocardiogram = transesophageal echocardiography, electrocardiogram,
-  electroencephalogram = electroencephalography, CT = computed tomography, MRI = magnetic resonance imaging, MRCP, PET,
-  x-ray = radiograph = radiography, ultrasound = ultrasonography = sonogram, stress test, Holter = event monitor,
-  mammogram, bone density scan, sleep study, culture, swab, cytology, pathology = histology = histopathology, urinalysis]
+  electroencephalogram = electroencephalography, CT = computed tomography, MRI = magnetic resonance imaging = MR angiogram = MR angiography = magnetic resonance angiography,
+  MRCP, PET,
+  x-ray = radiograph = radiography, ultrasound = ultrasonography = sonogram = duplex, stress test, Holter = event monitor,
+  mammogram, bone density scan, sleep study, culture, swab, cytology, basic metabolic panel = metabolic panel = renal function and electrolytes = electrolytes = chemistries
+    = renal function = kidney function, liver function tests = liver function, blood count, pathology = histology = histopathology, urinalysis]
 
 # What is measured again and again, so that a later value replaces an earlier one. The names of events add to these.
 results: [
@@ -87,13 +90,18 @@ results: [
 
 drugs: [
   senna, macrogol, insulin, glargine = insulin glargine, lispro = insulin lispro, aspart = insulin aspart,
-  detemir = insulin detemir, degludec = insulin degludec, NPH = insulin NPH = NPH insulin = isophane insulin, nicotine,
+  detemir = insulin detemir, degludec = insulin degludec, NPH = insulin NPH = NPH insulin = isophane insulin,
+  nicotine = nicotine patch = nicotine replacement = transdermal nicotine,
   ferrous sulfate = iron = ferrous fumarate = ferrous gluconate, lithium, melatonin, thiamine, folic acid = folate,
+  magnesium sulfate, oxytocin = pitocin, carboprost = hemabate, methylergonovine = methergine,
   epinephrine, clavulanate = clavulanic acid, sulfa = sulfonamide = sulpha, latex, penicillin, salt tablets]
 not_drugs: >
   luminal sulfate caps sits indicators antibodies antibody transaminases coban guaiac snares planum hana ivor armour angelica
   serotonin aldosterone transferrin prealbumin thyroglobulin cardiolipin paraprotein acth sulfur sunscreen ecstasy cocaine
   heroin marijuana cannabis caffeine ethanol amphetamines eyedrops contrast saline dextrose
+salts: >
+  acetate besylate bromide calcium carbonate chloride citrate ferrous fumarate hydrochloride magnesium maleate mesylate
+  phosphate potassium sodium succinate sulfate tartrate zinc
 drug_endings: >
   afil alol asone azepam azolam azole azosin caine cillin coxib cycline dipine dronate floxacin formin gliflozin gliptin
   glitazone glutide ilol inib lukast mab micin mycin navir olol olone ovir oxetine parin penem platin pramine pril profen

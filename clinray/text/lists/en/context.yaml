@@ -14,7 +14,8 @@ denied:
     not demonstrated, not shown, not evident, not reported, not visualized, not elicited, not needed, not required,
     not indicated, not necessary, not done, not performed, not given, not started, not placed, not used, not pursued,
     not obtained, not confirmed, not isolated, unnecessary, was denied, is denied, were denied, are denied, free,
-    no growth, no longer needed, not recommended, contraindicated, nonreactive, undetectable]
+    no growth, no longer needed, never needed, never required, never started, never given, not warranted, not attempted,
+    not recommended, contraindicated, nonreactive, undetectable]
   either: [negative, absent, ruled out, excluded, excludes, rules out, canceled, cancelled, declined, declines, refused,
     refuses, deferred, aborted, avoided]
   next: [non]
@@ -70,12 +71,13 @@ past:
 planned:
   before: [plan, plan for, plan to, plans to, planning, planning for, will, consider, considering, recommend, recommends,
     await, awaiting, scheduled for, listed for, booked for, due for, needs, hope to, to arrange, to schedule, candidate for,
-    in case, offer, should, please, intends to, going to, goal, target, aim, return for, call for, watch for, monitor for]
+    in case, may need, might need, may require, would add, would consider, would start,
+    discussed, option of, offer, should, please, intends to, going to, goal, target, aim, return for, call for, watch for, monitor for]
   list: [if, unless]
   after: [pending, awaited, to be done, to be arranged, to be scheduled, to follow, is due, tomorrow, next week, to be placed,
-    as an outpatient, as outpatient]
+    as an outpatient, as outpatient, was considered, were considered, was discussed, considered but]
   either: [planned, scheduled, requested, ordered, recommended, booked, offered, proposed, arranged]
-  clause: [to be, outpatient, discussed, would, can, could, may need, later, referral, referred, request, when, once]
+  clause: [to be, outpatient, would, can, could, later, referral, referred, request, when, once]
 
 # The course of a drug or a problem. One of these cues ends the reach of another.
 ended:
@@ -85,7 +87,7 @@ ended:
     switched from, changed from, transitioned from, converted from]
   after: [not for restart, not to be restarted, not to be resumed, not be restarted, not be resumed, not restarted,
     not resumed, was replaced, replaced by, replaced with, has cleared, settled, subsided]
-  either: [off, stopped, discontinued, ceased, withdrawn, resolved, completed, finished, removed, weaned off, quit]
+  either: [off, ended, stopped, discontinued, ceased, withdrawn, resolved, completed, finished, removed, weaned off, quit]
 held:
   list: [hold, holding, withhold, withholding, suspend, pause, omit, continue to hold, continue holding, keep holding,
     held by provider]
@@ -111,6 +113,7 @@ stops: [is due to, except, aside from, apart from, other than, besides, because 
 harmless: [not only, gram negative, gram positive, whether or not, with or without, with and without, without and with,
   triple negative, coagulase negative, negative pressure, false negative, negative predictive, positive pressure,
   positive airway, non hodgkin, non st, may be repeated, in may, of may, on may, as soon as possible, if possible,
-  as possible, no change in, no interval change in, no significant change in, prior to, do not resuscitate,
+  as possible, no change in, no interval change in, no significant change in, no increase in,
+  no decrease in, no improvement in, no worsening of, no progression of, prior to, do not resuscitate,
   do not intubate, do not attempt, free air, free fluid, free water, free t4, nil by mouth, new york, new onset, off pump,
   take off, time off, if needed, if required, non invasive, not to exceed]

@@ -1,8 +1,8 @@
 # Section: its headings. A section's own name is a heading too. Case and punctuation don't matter.
 Addendum: [attending addendum, addendum to hospital course]
-Allergies: [allergy, drug allergies, allergies to medications, medication allergies, allergies and adverse reactions,
+Allergies: [all, allergy, drug allergies, allergies to medications, medication allergies, allergies and adverse reactions,
   allergies/adr, allergies/intolerances, allergies and intolerances, known allergies, allergy status, adverse reactions]
-Assessment and plan: [assessment, plan, a/p, a&p, assessment/plan, impression and plan, impression/plan, recommendations,
+Assessment and plan: [assessment, plan, p, recs, a/p, a&p, assessment/plan, impression and plan, impression/plan, recommendations,
   recommendation, plan of care, treatment plan, medical decision making, assessment and recommendations]
 Chief complaint: [cc, chief complaints, presenting complaint, pc, reason for admission, reason for visit, reason for consult,
   reason for consultation, reason for referral]
@@ -14,7 +14,7 @@ Contrast: []
 Current medications: [medications, meds, inpatient medications, infusions]
 Diagnosis: [diagnoses, admission diagnosis, admission diagnoses, admitting diagnosis, admitting diagnoses,
   preoperative diagnosis, preoperative diagnoses, postoperative diagnosis, postoperative diagnoses]
-Discharge condition: [condition on discharge, condition at discharge, condition upon discharge, discharge status]
+Discharge condition: [condition and disposition, condition on discharge, condition at discharge, condition upon discharge, discharge status]
 Discharge diagnosis: [discharge diagnoses, final diagnosis, final diagnoses, principal diagnosis, primary diagnosis,
   discharge dx, final dx, secondary diagnosis, secondary diagnoses, diagnosis on discharge, diagnoses on discharge]
 Discharge disposition: [disposition, dispo, facility]
@@ -27,7 +27,7 @@ Discharge labs: [labs on discharge, labs at discharge, discharge laboratory data
 Discharge medications: [medications on discharge, medications at discharge, discharge meds, medications upon discharge,
   medication on discharge, medication at discharge, discharge medication, discharge medication list, medicines on discharge,
   discharge medicines, discharge prescriptions, discharge medication reconciliation, discharge med rec, meds for home,
-  meds at discharge, meds on discharge, d/c meds, dc meds, tto, ttos, tta, ttas, medications to take home,
+  meds at discharge, meds on discharge, d/c meds, dc meds, scripts, tto, ttos, tta, ttas, medications to take home,
   medication changes, changes to medication, your medications, your medicines]
 Family history: [fh, fhx, family hx, family medical history]
 Findings: [operative findings, intraoperative findings, interpretation, gross findings]

@@ -158,6 +158,39 @@ always: {
   mssa: methicillin-sensitive Staphylococcus aureus, vre: vancomycin-resistant Enterococcus, gnr: gram negative rods,
   gnrs: gram negative rods, gpc: gram positive cocci, cmv: cytomegalovirus, hsv: herpes simplex virus,
 
+  # Birth and childhood
+  ltcs: low transverse cesarean section, pltcs: primary low transverse cesarean section, emcs: emergency cesarean section,
+  elcs: elective cesarean section, rltcs: repeat low transverse cesarean section, c/s: cesarean section,
+  nsvd: normal spontaneous vaginal delivery, vbac: vaginal birth after cesarean, arom: artificial rupture of membranes,
+  srom: spontaneous rupture of membranes, prom: premature rupture of membranes, fht: fetal heart tracing,
+  fhr: fetal heart rate, nrfht: nonreassuring fetal heart tracing, ctg: fetal heart tracing, pec: preeclampsia,
+  pree: preeclampsia, ghtn: gestational hypertension, chtn: chronic hypertension, iugr: fetal growth restriction,
+  fgr: fetal growth restriction, qbl: blood loss, pnv: prenatal vitamin, iud: intrauterine device, l&d: labor and delivery,
+  ogtt: glucose tolerance test, mmr: measles mumps rubella, bw: birth weight,
+  ttn: transient tachypnea of the newborn, rds: respiratory distress syndrome, nec: necrotizing enterocolitis,
+  ftt: failure to thrive, aom: acute otitis media, ebm: expressed breast milk, imms: immunizations, utd: up to date,
+
+  # Surgery, cancer and the rest
+  cea: carotid endarterectomy, evar: endovascular aneurysm repair, evt: thrombectomy, avf: arteriovenous fistula,
+  tah: total abdominal hysterectomy, bso: bilateral salpingo-oophorectomy, lar: low anterior resection,
+  vats: video assisted thoracoscopic surgery, turbt: transurethral resection of bladder tumor, eua: examination under anesthesia,
+  mua: manipulation under anesthesia, imn: intramedullary nail, hemi: hemiarthroplasty, acdf: anterior cervical discectomy and fusion,
+  npwt: negative pressure wound therapy, ponv: postoperative nausea and vomiting, geta: general anesthesia,
+  ttwb: toe touch weight bearing, nvi: neurovascularly intact, c/d/i: clean dry and intact, fww: walker, wzf: walking frame,
+  cld: clear liquid diet, adat: advance diet as tolerated, nj: nasojejunal, ons: oral nutritional supplements,
+  scc: squamous cell carcinoma, crc: colorectal cancer, adenoca: adenocarcinoma, tls: tumor lysis syndrome,
+  gvhd: graft versus host disease, bmt: bone marrow transplant, hsct: stem cell transplant, bmbx: bone marrow biopsy,
+  mscc: metastatic spinal cord compression, sbrt: stereotactic radiotherapy, voc: vaso-occlusive crisis,
+  ddkt: deceased donor kidney transplant, rrt: renal replacement therapy, ain: acute interstitial nephritis,
+  mash: steatohepatitis, nash: steatohepatitis, ald: alcohol related liver disease, arld: alcohol related liver disease,
+  ssti: skin and soft tissue infection, pjp: Pneumocystis pneumonia, cauti: catheter associated urinary tract infection,
+  utox: urine toxicology, uds: urine drug screen, thc: cannabis, bpad: bipolar disorder,
+  ocd: obsessive compulsive disorder, mse: mental state examination, cmht: community mental health team,
+  iop: intensive outpatient program, php: partial hospitalization program, eps: extrapyramidal symptoms,
+  gastro: gastroenterology, nsurg: neurosurgery, uro: urology, pall: palliative, geri: geriatrics,
+  pmn: neutrophils, pmns: neutrophils, polys: neutrophils, ihc: immunostain, li: lithium, mag: magnesium, hrly: hourly,
+  tox: toxicology, vax: vaccination, irreg: irregular, susp: suspected, wkly: weekly, tachypneic: tachypnea,
+
   # Tests
   bp: blood pressure, sbp/dbp: blood pressure, rr: respiratory rate, temp: temperature, tmax: maximum temperature,
   cbc: blood count, fbc: blood count, bmp: basic metabolic panel, cmp: comprehensive metabolic panel,
@@ -245,12 +278,13 @@ by_context:
   od: {overdose: intentional paracetamol mixed staggered, right eye: os ou drop drops, once daily: ""}
   om: {every morning: NUMBER-, obtuse marginal: svg lad lcx graft, osteomyelitis: mri bone foot}
   "on": {at night: END}
-  op: {operative: note, outpatient: CAPITALS}
+  op: {operative: note, opening pressure: -NUMBER, outpatient: CAPITALS}
   or: {operating room: CAPITALS}
   pad: {peripheral vascular disease: CAPITALS}
   path: {pathology: pending final surgical biopsy margin margins showed}
   pda: {posterior descending artery: svg rca lad graft, patent ductus arteriosus: murmur neonate preterm}
   pe: {pulmonary embolism: ""}
+  pit: {oxytocin: labor atony pph iol induction augmentation balloon gtt started}
   pr: {"": interval qrs er her2, rectal: bleed bleeding exam NUMBER-}
   pt: {prothrombin time: inr ptt, physical therapy: eval cleared recommends recommended consult home outpatient,
     patient: ""}

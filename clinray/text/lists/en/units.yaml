@@ -40,3 +40,7 @@ short_months: jan feb mar apr may jun jul aug sep oct nov dec
 times: once twice thrice
 multiples: single double triple
 before_a_date: "on through thru until till since by from dated dose day starting ending ["
+# Before a number, these make it a bound or a guess.
+below: under below less fewer
+above: over above more greater exceeding
+near: about around approximately roughly nearly almost

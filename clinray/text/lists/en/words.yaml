@@ -45,7 +45,8 @@ links: and so then which who whose while when after once as where until before s
 
 # What a story is told with. They are little evidence of anything.
 narrative: >
-  able accordingly achieve acute additional administer admission admit advise afterwards ago already alongside appear
+  able accordingly allow avoid clinic contact document drug each every function general hourly introduce judge laboratory nightly
+  occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
   appointment appropriate approximately arrange arrival arrive article ask assess assessment associate attend attribute
   became become began begin begun bring brought came care carry case cause check clinical clinically come commence
   complain complete complicate concern condition confirm consider consistent continue course current currently daily date
