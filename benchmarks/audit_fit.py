@@ -47,9 +47,21 @@ def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
             consult(checker, claims)
         for each in claims:
             clause, tokens = each.evidence.clause, record.prose.tokens
-            note_id, start, end = record.chart.note_ids[clause.note], int(tokens.starts[clause.start]), int(tokens.ends[clause.end - 1])
-            wrong = any(row["summary_note_id"] == note_id and row["summary_start"] < end and start < row["summary_end"] for row in errors)
-            where = {"admission_id": record.chart.admission_id, "summary_note_id": note_id, "summary_start": start, "summary_end": end}
+            note_id, start, end = (
+                record.chart.note_ids[clause.note],
+                int(tokens.starts[clause.start]),
+                int(tokens.ends[clause.end - 1]),
+            )
+            wrong = any(
+                row["summary_note_id"] == note_id and row["summary_start"] < end and start < row["summary_end"]
+                for row in errors
+            )
+            where = {
+                "admission_id": record.chart.admission_id,
+                "summary_note_id": note_id,
+                "summary_start": start,
+                "summary_end": end,
+            }
             examples.append(Example(where, wrong, each.findings, each.verdicts))
     return examples
 
@@ -62,7 +74,9 @@ def fit_weights(sets: list[list[Example]], checked: bool) -> Scorer:
     inputs = np.zeros((len(rows), len(signals) + 1))  # [claims, signals and the intercept]
     inputs[:, -1] = 1
     for row, findings in enumerate(found):
-        inputs[row, [signals.index(finding.signal) for finding in findings]] = [finding.strength for finding in findings]
+        inputs[row, [signals.index(finding.signal) for finding in findings]] = [
+            finding.strength for finding in findings
+        ]
     wrong, counts = np.array([each.wrong for each, _ in rows]), np.array([count for _, count in rows])
     priors = np.array([*(signal.prior for signal in signals), 0])
     pulls = np.array([1 / SPREAD**2] * len(signals) + [0])

@@ -42,6 +42,6 @@ def _cited(history: History, passage: Passage) -> Iterator[tuple[int, int, int]]
             for event in readings.events[same][-1:].tolist():
                 yield starts.get(head, head), int(quantities["end"][index]), event
     for order in orders_in(passage):
-        events = history.readings(measurements.of_drug(order.mention.concept.id)).events
+        events = history.readings(measurements.subject_of(order.mention.concept)).events
         for event in () if order.doses else events[np.flatnonzero(events >= 0)[-1:]].tolist():
             yield order.mention.start, order.mention.end, event

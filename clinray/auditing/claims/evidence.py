@@ -9,7 +9,9 @@ import numpy as np
 from clinray.auditing.claims.claims import Claim
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage, Word
-from clinray.text.clinical.concepts import DRUG, drug
+from clinray.auditing.record.shown import shown_by
+from clinray.text.clinical.abbreviations import abbreviates
+from clinray.text.clinical.concepts import DRUG, Concept, drug
 from clinray.text.clinical.context import DENIED, DOUBTED, ENDED, HELD
 from clinray.text.segment.layout import CAPITAL, COLON, NUMBER, STOP
 
@@ -52,7 +54,9 @@ class Evidence:
         """Whether it says nothing that could be checked: "Here is a summary in 100 words:", or a heading."""
         words = self.claim.sentence.words
         titled = all(word.layout & CAPITAL for word in words if word.terms) and not words[-1].layout & STOP
-        return bool(words[-1].layout & COLON or titled) and not (self.clause.mentions or (titled and self.clause.quantities))
+        return bool(words[-1].layout & COLON or titled) and not (
+            self.clause.mentions or (titled and self.clause.quantities)
+        )
 
     @cached_property
     def short_forms(self) -> dict[int, tuple[str, range]]:
@@ -62,9 +66,17 @@ class Evidence:
         new = [word.telling and not history.has(word.terms[-1]) for word in words]
         for size in _ACRONYM_LENGTHS if any(new) else ():
             for first in range(len(words) - size + 1):
-                run, key = words[first : first + size], "".join(word.text[0] for word in words[first : first + size])
-                if key in self.record.acronyms and sum(new[first : first + size]) > (size == 2) and history.has(key):
-                    found = {word.token: (key, range(run[0].token, run[-1].token + 1)) for word in run} | found
+                run = words[first : first + size]
+                for short in (
+                    self.record.acronyms.get(run[0].text[0], ()) if 2 * sum(new[first : first + size]) >= size else ()
+                ):
+                    if (
+                        size <= len(short) <= size + 1
+                        and len(short) + sum(new[first : first + size]) > 3
+                        and abbreviates(short, [word.text for word in run])
+                        and history.has(short)
+                    ):
+                        found = {word.token: (short, range(run[0].token, run[-1].token + 1)) for word in run} | found
         for word in compress(words, new):
             clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
             if word.token not in found and (clipping := next(filter(history.has, clippings), None)):
@@ -72,10 +84,18 @@ class Evidence:
         return found
 
     @cached_property
+    def shown(self) -> dict[Mention, Concept]:
+        """The claim's conditions that no note names but a value shows, each with the result that does."""
+        unnamed = (mention for mention in self.clause.mentions if not self.history.has(mention.concept.id))
+        return {mention: result for mention in unnamed if (result := shown_by(self.history, mention.concept))}
+
+    @cached_property
     def parts(self) -> list[Part]:
         history, parts = self.history, []
         concepts = {
-            token: mention.concept.id for mention in self.clause.mentions for token in range(mention.start, mention.end)
+            token: self.shown.get(mention, mention.concept).id
+            for mention in self.clause.mentions
+            for token in range(mention.start, mention.end)
         }
         for word in self.clause.words:
             if word.terms:
@@ -163,7 +183,7 @@ class Evidence:
     def is_charted(self, mention: Mention) -> bool:
         """Whether the chart has the concept: by its id, by its ingredients, or by all its words in one sentence."""
         history, concept = self.history, mention.concept
-        if history.has(concept.id):
+        if history.has(concept.id) or mention in self.shown:
             return True
         if concept.kind == DRUG and "+" in concept.name:
             return all(history.has(drug(part).id) for part in concept.name.split("+"))

@@ -100,7 +100,8 @@ def _premise(evidence: Evidence, wanted: list[Passage]) -> str:
         dated, note = "".join(f"{calendar.month_name[month]} {day}: " for month, day in days), passage.note
         said = plain(record.reading, passage.start, passage.end, _in_the_claims_words(evidence, passage))
         lines.append(_sentence(dated + _introduction(passage) + said))
-    return " ".join([*lines, *_events(evidence)])
+    shown = (" ".join(record.reading.words(mention.start, mention.end)) for mention in evidence.shown)
+    return " ".join([*lines, *_events(evidence), *(f"The values show {condition}." for condition in shown)])
 
 
 def _events(evidence: Evidence) -> list[str]:

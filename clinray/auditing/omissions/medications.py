@@ -24,13 +24,18 @@ def missing(history: History, draft: Draft) -> Iterator[Passage]:
             told = any(each in listed or not listed or _is_dosed(each, drug) for each in said)
         if not told:
             decisions = [order for order in course.orders if order.decisive]
-            yield next((order for order in reversed(decisions) if order.action & ~CONTINUED or order.action and order.doses), decisions[-1]).passage
+            yield next(
+                (order for order in reversed(decisions) if order.action & ~CONTINUED or order.action and order.doses),
+                decisions[-1],
+            ).passage
 
 
 def _is_stopped(sentence: Passage, drug: Concept) -> bool:
     own = (order for order in orders_in(sentence) if order.mention.concept == drug)
     swapped = sentence.has(sentence.reading.lexicon.words("audit", "swaps"))
-    return swapped or any(order.action & STOPPED or order.mention.states & perhaps(ENDED | DENIED | HELD) for order in own)
+    return swapped or any(
+        order.action & STOPPED or order.mention.states & perhaps(ENDED | DENIED | HELD) for order in own
+    )
 
 
 def _is_dosed(sentence: Passage, drug: Concept) -> bool:
@@ -44,11 +49,7 @@ def _changes(history: History) -> list[tuple[Concept, Course]]:
 
 def _is_change(history: History, course: Course, last: Order) -> bool:
     if course.stopped:
-        return (
-            course.home is not None
-            or not any(order.doses or order.action & STARTED for order in course.orders)
-            and _is_late(history, course)
-        )
+        return course.home is not None
     if course.home:
         latest, quantities = course.latest("doses"), history.record.reading.quantities
         if latest and course.home.doses:
@@ -57,10 +58,8 @@ def _is_change(history: History, course: Course, last: Order) -> bool:
     if "intravenous" in last.routes or not _is_late(history, course):
         return False
     started = any(order.action & (STARTED | CHANGED) and order.real for order in course.orders)
-    regular = any(order.frequencies for order in course.orders)
-    return (last.passage.section == AT_DISCHARGE and last.action != CONTINUED) or (
-        started and (regular or bool(last.doses))
-    )
+    regular = bool(last.doses) or any(order.frequencies for order in course.orders)
+    return (last.passage.section == AT_DISCHARGE and last.action != CONTINUED) or (started and regular)
 
 
 def _is_late(history: History, course: Course) -> bool:

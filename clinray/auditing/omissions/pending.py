@@ -19,7 +19,7 @@ def missing(history: History, draft: Draft) -> Iterator[Passage]:
     words = history.lexicon.words("audit", "pending") | history.lexicon.words("audit", "awaiting")
     awaited = [each for each in draft.sentences if each.section == PENDING or each.has(words)]
     for passage, name in history.remembered(_awaited):
-        if not any(np.mean(held(passage, name, each.keys)) >= 0.5 for each in awaited):
+        if not any(held(passage, name, each) >= 0.5 for each in awaited):
             yield passage
 
 
@@ -31,9 +31,7 @@ def _awaited(history: History) -> list[tuple[Passage, list[Word]]]:
     found: list[tuple[Passage, list[Word]]] = []
     for passage in sorted(passages, key=lambda each: (record.times[each.note], each.start), reverse=True):
         for name in _names(passage, cues):
-            repeated = any(
-                np.mean(held(passage, name, later.keys)) >= 0.5 for later, _ in found if later is not passage
-            )
+            repeated = any(held(passage, name, later) >= 0.5 for later, _ in found if later is not passage)
             if not repeated and not _came_back(history, passage, name):
                 found.append((passage, name))
     return found[::-1]
@@ -78,7 +76,7 @@ def _came_back(history: History, passage: Passage, name: list[Word]) -> bool:
     rarest = max(name, key=lambda word: history.weight(word.terms[-1]))
     for later in map(record.sentence, history.sentences(rarest.terms[-1])[-10:].tolist()):
         after = (record.times[later.note], later.note) > (record.times[passage.note], passage.note)
-        if after and not later.has(cues) and np.mean(held(passage, name, later.keys)) >= 0.5:
+        if after and not later.has(cues) and held(passage, name, later) >= 0.5:
             return True
     readings = history.readings(record.measurements.subjects_at(np.array([name[-1].token]))[0])
     return bool((readings.times > record.times[passage.note]).any())

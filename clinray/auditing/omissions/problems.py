@@ -28,7 +28,11 @@ def _missing(history: History, draft: Draft, kind: int) -> Iterator[Passage]:
     named = {mention.concept.id for sentence in draft.sentences for mention in sentence.mentions}
     for passage, mention in history.remembered(_main, kind):
         words = [word for word in passage.between(mention.start, mention.end) if word.terms]
-        if named.isdisjoint(implied(mention.concept)) and not all(held(passage, words, draft.keys)):
+        if (
+            named.isdisjoint(implied(mention.concept))
+            and not draft.naming(mention.concept)
+            and all(held(passage, words, each) < 1 for each in draft.sentences)
+        ):
             yield passage
 
 

@@ -18,6 +18,7 @@ from clinray.text.segment.signs import ARROW
 
 FULL = "full"
 _QUALIFIED = frozenset(("other", "new", "food", "reaction", "contrast", "seasonal", "environmental"))
+_LONGEST_LIST = 8  # lines
 _NEAR = 5  # words between "allergy" and its drug
 
 
@@ -29,17 +30,22 @@ class Status(NamedTuple):
 
 def names_allergy(passage: Passage) -> bool:
     """Whether it is a line of the list of allergies. Notes often go on from there without another heading."""
-    prose, at = passage.reading.prose, passage.sentence
+    prose, first = passage.reading.prose, passage.sentence
     if passage.section != ALLERGIES:
         return False
-    first = at == 0 or prose.headings[at - 1] != prose.headings[at] or prose.notes[at - 1] != prose.notes[at]
-    if first:
-        return at == 0 or prose.sections[at - 1] != ALLERGIES or prose.notes[at - 1] != prose.notes[at]
+    while (
+        first
+        and passage.sentence - first <= _LONGEST_LIST
+        and prose.sections[first - 1] == ALLERGIES
+        and prose.notes[first - 1] == passage.note
+    ):
+        first -= 1
+    if first == passage.sentence:
+        return True
     dosed = np.isin(passage.reading.quantities["dimension"][passage.quantities], (MASS, FREQUENCY)).any()
-    listed = prose.layout[passage.start - 1] & BULLET or passage.has(
-        passage.reading.lexicon.words("audit", "reactions")
-    )
-    return not dosed and bool(listed or len(passage.words) <= 2)
+    bulleted = (prose.layout[prose.bounds[first + 1 : passage.sentence + 1] - 1] & BULLET).all()
+    reacted = passage.has(passage.reading.lexicon.words("audit", "reactions")) or len(passage.words) == 1
+    return passage.sentence - first <= _LONGEST_LIST and not dosed and bool(bulleted or reacted)
 
 
 def denies_allergy(passage: Passage) -> bool:

@@ -10,7 +10,7 @@ from clinray.auditing.record.passages import Passage
 from clinray.provenance.events import Events
 from clinray.records.schema import HOUR
 from clinray.text.clinical.clauses import FUNCTION, NARRATIVE
-from clinray.text.clinical.concepts import DRUG, RESULT
+from clinray.text.clinical.concepts import DRUG, RESULT, Concept
 from clinray.text.clinical.context import CUE, PLANNED
 from clinray.text.clinical.quantities import FREQUENCY, HINTED, QUANTITY, TIME, VOLUME
 from clinray.text.clinical.reading import Reading, read
@@ -101,8 +101,8 @@ class Measurements:
         heads = [mention.end - 1 for mention in named if mention.end <= start]
         return int(self.subjects_at(np.array(heads[-1:]))[0]) if heads else subject
 
-    def of_drug(self, concept_id: str) -> int:
-        return self._subject(concept_id, False, DRUG)
+    def subject_of(self, concept: Concept) -> int:
+        return self._subject(concept.id, False, concept.kind)
 
     def is_tracked(self, subject: int) -> bool:
         """Whether it is measured again and again, so that a later value replaces an earlier."""

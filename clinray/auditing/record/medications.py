@@ -66,7 +66,9 @@ def _order(passage: Passage, drugs: list[Mention], at: int, limit: int) -> Order
     doses, frequencies, durations = list[int](), list[int](), list[int]()
     for index in passage.quantities:
         start, end, dimension, per, form = reading.quantities[index].item()[:5]
-        leads = dimension == MASS and (end == mention.start and at == 0 or end + 1 == mention.start and passage[end].text == "of")
+        leads = dimension == MASS and (
+            end == mention.start and at == 0 or end + 1 == mention.start and passage[end].text == "of"
+        )
         if not (mention.end <= start < limit or leads) or form == HINTED or per == VOLUME:
             continue
         if dimension == FREQUENCY:
@@ -75,11 +77,16 @@ def _order(passage: Passage, drugs: list[Mention], at: int, limit: int) -> Order
             doses.append(index)
         elif dimension == TIME and (doses or frequencies) and passage[start - 1].text in ("for", "x"):
             durations.append(index)
-    home = any(word.text == "home" and not word.states & state.CUE for word in passage.between(mention.start - 2, mention.start))
+    home = any(
+        word.text == "home" and not word.states & state.CUE
+        for word in passage.between(mention.start - 2, mention.start)
+    )
     action = _action(passage, drugs, at, limit)
     unreal = mention.states & (state.DENIED | state.OTHER | state.DOUBTED | (0 if action else state.PLANNED))
     routes = _routes_in(passage, mention, min(limit, mention.end + _REGIMEN))
-    return Order(passage, mention, action, doses, frequencies, durations, routes, home or _lists_home(passage), not unreal)
+    return Order(
+        passage, mention, action, doses, frequencies, durations, routes, home or _lists_home(passage), not unreal
+    )
 
 
 def _lists_home(passage: Passage) -> bool:

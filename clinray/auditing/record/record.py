@@ -23,6 +23,7 @@ from clinray.text.segment.signs import NEGATIVE, POSITIVE, SIGNED
 from clinray.text.word_lists import among
 
 T = TypeVar("T")
+_LONGEST_ACRONYM = 6
 _NOWHERE = np.empty(0, np.int64)
 
 
@@ -137,12 +138,15 @@ class Record(Memory):
         return found
 
     @cached_property
-    def acronyms(self) -> frozenset[str]:
-        """The sources' words in capitals that are not known as shorthand."""
+    def acronyms(self) -> dict[str, list[str]]:
+        """The sources' short words in capitals that are not known as shorthand, by their first letter."""
         unknown = (self.prose.layout & UPPER != 0) & (self.reading.roles == 0)
         unknown[self.reading.mentions.starts] = False
-        shouted = self.prose.tokens.ids[: self.sourced][unknown[: self.sourced]]
-        return frozenset(self.prose.tokens.words[word] for word in np.unique(shouted).tolist())
+        found = defaultdict(list)
+        for number in np.unique(self.prose.tokens.ids[: self.sourced][unknown[: self.sourced]]).tolist():
+            if 1 < len(word := self.prose.tokens.words[number]) <= _LONGEST_ACRONYM:
+                found[word[0]].append(word)
+        return found
 
     @cached_property
     def measurements(self) -> Measurements:

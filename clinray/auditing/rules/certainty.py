@@ -46,4 +46,6 @@ def _never_plain(evidence: Evidence, topic: Topic, states: np.ndarray) -> Iterat
     if topic.kind in (STUDY, PROCEDURE):
         unsure |= np.isin(prose.sections[prose.sentence_of[topic.places]], _AHEAD) & (states & PAST == 0)
     if unsure.all():
-        yield NEVER_PLAIN.at(topic.words, evidence.closest(topic.places)[1], strength=0.3 + float((states & _UNREAL != 0).mean()))
+        yield NEVER_PLAIN.at(
+            topic.words, evidence.closest(topic.places)[1], strength=0.3 + float((states & _UNREAL != 0).mean())
+        )

@@ -30,6 +30,7 @@ FREQUENCY = Signal("frequency_differs", "number", 4.5)
 DURATION = Signal("course_differs", "number", 3.5)
 UNLISTED = Signal("drug_not_on_the_list", "medication", 3)
 ROUTE = Signal("route_differs", "medication", 4)
+_TOLD = ("was", "were")
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -49,6 +50,12 @@ def _is_current(evidence: Evidence, ours: Order) -> bool:
     clause = evidence.clause
     leading = not any(word.telling and not word.states & CUE for word in clause.between(0, ours.mention.start - 1))
     if ours.at_home or clause.section == AT_HOME or not (ours.doses or ours.frequencies or ours.action or leading):
+        return False
+    if (
+        not ours.doses
+        and not ours.action
+        and any(word.states & perhaps(STOPPED) or word.text in _TOLD for word in evidence.claim.sentence.words)
+    ):
         return False
     if clause.section == AT_DISCHARGE or clause.has(evidence.lexicon.words("audit", "leaving")):
         return True
@@ -72,7 +79,7 @@ def _status(ours: Order, course: Course, current: bool) -> Iterator[Finding]:
 
 def _doses(evidence: Evidence, ours: Order, course: Course, current: bool) -> Iterator[Finding]:
     record, latest = evidence.record, course.latest("doses")
-    listed = evidence.history.readings(record.measurements.of_drug(ours.mention.concept.id))
+    listed = evidence.history.readings(record.measurements.subject_of(ours.mention.concept))
     agreeing = latest and any(_matches(evidence, dose, latest.doses)[0] for dose in ours.doses)
     for dose in ours.doses:
         words, quantity = _words(evidence, dose), record.reading.quantities[dose : dose + 1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence, Topic
 from clinray.auditing.findings import Finding, Signal
+from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, RESULT, STUDY
 from clinray.text.clinical.context import AFFIRMED, DENIED, DOUBTED, ENDED, HELD, OTHER, PLANNED, perhaps
 from clinray.text.segment.layout import COMMA
@@ -26,7 +27,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             agreeing, opposed = states & perhaps(_ABSENT) != 0, states & perhaps(_ABSENT | PLANNED | OTHER) == 0
         elif topic.states & (perhaps(_ABSENT | PLANNED | OTHER) | DOUBTED):
             continue
-        elif topic.kind in (STUDY, RESULT) and not topic.states & AFFIRMED:
+        elif (
+            topic.kind in (STUDY, RESULT) or (not topic.kind and _names_a_study(evidence, topic))
+        ) and not topic.states & AFFIRMED:
             continue  # A negative culture was still taken.
         else:
             unreal = perhaps(DENIED) | PLANNED | OTHER | (0 if topic.states & perhaps(DOUBTED) else DOUBTED)
@@ -35,11 +38,24 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield from _opposed(evidence, topic, agreeing, opposed)
 
 
+def _names_a_study(evidence: Evidence, topic: Topic) -> bool:
+    """As "head" does in "CT of the head"."""
+    return any(
+        -1 <= topic.words.start - study.start <= 3
+        and not any(word.roles & VERB for word in evidence.clause.between(study.end, topic.words.start))
+        for study in evidence.clause.of_kind(STUDY)
+    )
+
+
 def _opposed(evidence: Evidence, topic: Topic, agreeing: np.ndarray, opposed: np.ndarray) -> Iterator[Finding]:
     against, rival = evidence.closest(topic.places[opposed])
     if topic.kind and not agreeing.any():
         related = against >= _RELATED and not (topic.kind == DRUG and topic.states & DENIED and against < _CLOSE)
-        yield (ALWAYS_OTHERWISE if related else OTHERWISE_ELSEWHERE).at(topic.words, rival)
+        asked = (
+            evidence.record.reading.context[rival.start] & DOUBTED
+            and evidence.record.note_of[rival.start] < evidence.history.visible.sum() - 1
+        )
+        yield (ALWAYS_OTHERWISE if related and not asked else OTHERWISE_ELSEWHERE).at(topic.words, rival)
         return
     last = range(topic.places[-1], topic.places[-1] + 1)
     if opposed[-1] and topic.kind in (CONDITION, ORGANISM, PROCEDURE) and against >= _RELATED:
@@ -53,9 +69,10 @@ def _opposed(evidence: Evidence, topic: Topic, agreeing: np.ndarray, opposed: np
 def _same_phrase(evidence: Evidence, topic: Topic, rival: range) -> bool:
     """Whether no more is denied with the word than the other text says: "no wall motion abnormality" denies no wall."""
     theirs = evidence.record.around(rival.start)
-    denying, token, other = (evidence.clause, topic.words[-1], theirs) if topic.states & DENIED else (theirs, rival.start, evidence.clause)
+    denying, token, other = (
+        (evidence.clause, topic.words[-1], theirs) if topic.states & DENIED else (theirs, rival.start, evidence.clause)
+    )
     following = takewhile(lambda word: word.states & DENIED and word.terms, denying.between(token + 1, token + 4))
-    return bool(denying[token].layout & COMMA) or all(word.terms[-1] in other.keys for word in following if word.telling)
-
-
-
+    return bool(denying[token].layout & COMMA) or all(
+        word.terms[-1] in other.keys for word in following if word.telling
+    )

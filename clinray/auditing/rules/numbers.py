@@ -39,8 +39,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             same, rivals = compare(ours, readings.quantities)
             if same.any():
                 continue
-            if not ours[0]["sign"] and (rivals := rivals & readings.measured).any() and not _stands_beside(
-                evidence, ours, record.measurements.heads[index]
+            if (
+                not ours[0]["sign"]
+                and (rivals := rivals & readings.measured).any()
+                and not _stands_beside(evidence, ours, record.measurements.heads[index])
             ):
                 yield VALUE.at(words, **readings.cite(np.flatnonzero(rivals)[-1]))
                 continue
@@ -54,7 +56,9 @@ def _is_implied(evidence: Evidence, index: int) -> bool:
     subject = record.measurements.subject_in(evidence.claim.sentence, index)
     if subject == record.measurements.subjects[index] or subject < 0:
         return False
-    return bool(compare(record.reading.quantities[index : index + 1], evidence.history.readings(subject).quantities)[0].any())
+    return bool(
+        compare(record.reading.quantities[index : index + 1], evidence.history.readings(subject).quantities)[0].any()
+    )
 
 
 def _is_date(evidence: Evidence, token: int) -> bool:

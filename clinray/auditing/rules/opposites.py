@@ -15,7 +15,7 @@ PREFIXED = Signal("opposite_prefix", "negation", 4)
 LEVEL = Signal("level_differs", "number", 4)
 _PREFIXES = ("un", "non", "a", "ab", "in", "ir", "im", "dis")
 _FIGURES = re.compile(r"\d+")
-_CLOSE = 0.4  # of the claim's weight
+_CLOSE = 0.3  # of the claim's weight
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

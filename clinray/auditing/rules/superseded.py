@@ -44,9 +44,6 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 yield signal.at(range(start, end), **readings.cite(later[-1]))
 
 
-
-
-
 def _restates(evidence: Evidence, token: int) -> bool:
     """Whether the later sentence is all but the claim's own."""
     return all(set(word.terms) <= evidence.record.around(token).keys for word in evidence.clause.words if word.telling)

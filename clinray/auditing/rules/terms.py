@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
+from clinray.auditing.record.medications import AT_DISCHARGE
 from clinray.auditing.record.passages import Mention
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, Concepts
@@ -29,12 +30,19 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             vaguer = any(theirs.concept.id in broader for passage in evidence.candidates for theirs in passage.mentions)
             if kind in (DRUG, ORGANISM):
                 yield NEW_NAME.at(ours)
-            elif kind in (CONDITION, PROCEDURE) and not vaguer and not ours.states & perhaps(DENIED | PLANNED):
+            elif kind in (CONDITION, PROCEDURE) and not (vaguer or _is_aside(evidence, ours)):
                 yield NEW.at(ours)
             else:
                 yield NEW_ASIDE.at(ours)
             if not vaguer and (rival := _rival(evidence, ours)):
                 yield SWAPPED.at(ours, rival)
+
+
+def _is_aside(evidence: Evidence, ours: Mention) -> bool:
+    """Whether it is not asserted, is only a drug's purpose, or has a word that the evidence has too."""
+    parts = [part for part in evidence.parts if ours.start <= part.word.token < ours.end and part.word.telling]
+    echoed = any(not passage.keys.isdisjoint(part.keys) for passage in evidence.cover for part in parts)
+    return echoed or evidence.clause.section == AT_DISCHARGE or bool(ours.states & perhaps(DENIED | PLANNED))
 
 
 def _twin(evidence: Evidence, ours: Mention) -> Mention | None:

@@ -23,7 +23,9 @@ def read_roles(prose: Prose, lexicon: Lexicon) -> np.ndarray:
 def _role(lexicon: Lexicon, word: str) -> int:
     role = sum(1 << bit for bit, name in enumerate(_LISTS) if word in lexicon.words("words", name))
     role |= VERB * (role & AUXILIARY != 0 or (len(word) > 4 and word.endswith("ed") and not word.endswith("eed")))
-    role |= NARRATIVE * (lexicon.stem(word) in lexicon.stems("words", "narrative") or word in lexicon.compiled(_measures))
+    role |= NARRATIVE * (
+        lexicon.stem(word) in lexicon.stems("words", "narrative") or word in lexicon.compiled(_measures)
+    )
     return role | AND * (word == "and") | OR * (word in ("or", "nor"))
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from clinray.text.clinical import vocabularies
 from clinray.text.clinical.lexicon import Lexicon, american
 from clinray.text.clinical.own_lists import DOMAINS, OMOP
-from clinray.text.segment.layout import BRACKET, COMMA, LINE, SLASH, SPACE
+from clinray.text.segment.layout import BRACKET, COMMA, LINE, NUMBER, SLASH, SPACE
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sentences import Prose
+from clinray.text.word_lists import among
 
 DRUG, DRUG_CLASS, CONDITION, ORGANISM, PROCEDURE, STUDY, RESULT = KINDS = range(1, 8)
 _LISTS = {"conditions": CONDITION, "organisms": ORGANISM, "procedures": PROCEDURE, "studies": STUDY}
@@ -21,6 +22,7 @@ _ENDINGS = {"drug_endings": DRUG, "condition_endings": CONDITION, "procedure_end
 _INGREDIENTS = re.compile(r",? and |, |/| with ")
 _WORD = re.compile(r"[^\W_]+")
 _SHORTEST_STEM = 3  # letters before an ending
+_SHORTEST_CLIPPING = 5  # letters, as in "bisop" for bisoprolol
 _GENERATIONS = 3  # of broader concepts; beyond these they are as vague as "abnormality of the abdomen"
 
 
@@ -79,7 +81,9 @@ class Concepts:
         refused, brands = self._lexicon.words("concepts", "not_drugs"), self._lexicon.lists("synonyms")["brands"]
         generics = {name: generic for name, generic in vocabularies.drug_names() if name not in refused}
         salts = self._lexicon.words("concepts", "salts")
-        generics = {name: [_without(part, salts) for part in _INGREDIENTS.split(generic)] for name, generic in generics.items()}
+        generics = {
+            name: [_without(part, salts) for part in _INGREDIENTS.split(generic)] for name, generic in generics.items()
+        }
         own = {name: ingredients.split() for name, ingredients in brands.items()}
         generics |= {part: generics.get(part, [part])[:1] for parts in own.values() for part in parts}
         generics |= {name: [generics[part][0] for part in parts] for name, parts in own.items()}
@@ -110,28 +114,53 @@ class Concepts:
                 found |= {group.id for group, ends in self._classes.items() if any(_fits(part, end) for end in ends)}
             return frozenset(found)
         words = _key(concept.name).split()
-        found |= {other.id for at in range(1, len(words)) if words[at - 1] != "non" and (other := self._named.get(" ".join(words[at:])))}
+        found |= {
+            other.id
+            for at in range(1, len(words))
+            if words[at - 1] != "non" and (other := self._named.get(" ".join(words[at:])))
+        }
         for _ in range(_GENERATIONS):
             found |= {parent for child in found for parent in self._parents.get(child, ())}
         return frozenset(found)
 
+    def named(self, name: str) -> Concept | None:
+        return self._named.get(_key(name))
+
     def find(self, prose: Prose) -> "Mentions":
         labels, lengths = self._phrases.find(prose)
-        starts = np.flatnonzero(labels)
-        inside = np.zeros(len(labels) + 1, np.int32)
-        inside[starts] += 1
-        inside[starts + lengths[starts]] -= 1
-        # A word that no vocabulary has can still give itself away by its ending.
-        guessed = self._lexicon.of_words(_kind_by_ending, prose.tokens.words)
-        unlisted = (guessed[prose.tokens.ids] > 0) & (inside.cumsum()[:-1] == 0)
-        labels[unlisted], lengths[unlisted] = -1 - prose.tokens.ids[unlisted], 1
+        starts, ids = np.flatnonzero(labels), prose.tokens.ids
+        edges = np.bincount(starts, minlength=len(ids) + 1) - np.bincount(
+            starts + lengths[starts], minlength=len(ids) + 1
+        )
+        drugs = [
+            concept for label in np.unique(labels[starts]).tolist() if (concept := self._listed[label - 1]).kind == DRUG
+        ]
+        guesses, guessed = self._guesses(prose, drugs)
+        guessed &= edges.cumsum()[:-1] == 0
+        labels[guessed], lengths[guessed] = -1 - ids[guessed], 1
         starts = np.flatnonzero(labels)
         distinct, numbers = np.unique(labels[starts], return_inverse=True)
-        found = [
-            self._listed[label - 1] if label > 0 else _guess(prose.tokens.words[-1 - label], guessed[-1 - label])
-            for label in distinct.tolist()
-        ]
+        found = [self._listed[label - 1] if label > 0 else guesses[-1 - label] for label in distinct.tolist()]
         return _combined(Mentions(found, numbers, starts, starts + lengths[starts]), prose.layout)
+
+    def _guesses(self, prose: Prose, drugs: list[Concept]) -> tuple[dict[int, Concept], np.ndarray]:
+        """Concepts for words that no vocabulary has, and which tokens have one.
+
+        A word gives itself away by its ending, or by beginning the name of one of these drugs and coming before a dose.
+        """
+        words, ids = prose.tokens.words, prose.tokens.ids
+        kinds = self._lexicon.of_words(_kind_by_ending, words)
+        guesses = {word: _guess(words[word], kinds[word]) for word in np.flatnonzero(kinds).tolist()}
+        clipped = {
+            each.name[:size]: each
+            for each in drugs
+            if each.name.isalpha()
+            for size in range(_SHORTEST_CLIPPING, len(each.name))
+        }
+        is_clipped = among(words, frozenset(clipped))
+        guesses |= {word: clipped[words[word]] for word in np.flatnonzero(is_clipped).tolist()}
+        figures = np.append(prose.layout & NUMBER != 0, [False] * 3)
+        return guesses, (kinds > 0)[ids] | (is_clipped[ids] & (figures[1:-2] | figures[2:-1] | figures[3:]))
 
 
 class Mentions(NamedTuple):

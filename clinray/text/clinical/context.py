@@ -235,6 +235,19 @@ def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> N
 
 
 @njit(cache=True)
+def _question(text: _Text, start: int, end: int) -> int:
+    """The states of a question's words, by the yes or no that follows it. "Pneumonia?" is a doubt."""
+    for token in range(end, min(end + _LONGEST_ITEM, len(text.marks))):
+        if text.marks[token] & _YES:
+            return 0
+        if text.marks[token] & _NO and text.layout[token] & (COMMA | STOP | LINE):
+            return DENIED | DENIED << _GRADE
+        if not (text.roles[token] & FUNCTION or text.layout[token] & COLON):
+            break
+    return (DOUBTED if end - start <= 2 else 0) | (DOUBTED | DENIED) << _GRADE
+
+
+@njit(cache=True)
 def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
     states, layout, signs, carried = np.zeros(len(text.layout), np.int32), text.layout, text.signs, 0
     for clause in range(len(clauses) - 1):
@@ -260,6 +273,5 @@ def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
                     states, text, token, end, int64(DOUBTED if signs[token] & QUERIED else DENIED), int64(_BEFORE)
                 )
             elif layout[token] & QUESTION and token + 1 == end and not (end < len(signs) and signs[end] & QUERIED):
-                states[start:end] |= DOUBTED << _GRADE
-                states[token] |= DOUBTED
+                states[start:end] |= _question(text, start, end)
     return states

@@ -13,8 +13,8 @@ from clinray.text.segment.sentences import Prose
 from clinray.text.segment.tokens import Tokens, tokenize
 
 _WINDOW = 6  # words on each side in which a clue counts
-_CLUES = ("CAPITALS", "NUMBER-", "-NUMBER", "END")
-_CAPITALS, _AFTER_NUMBER, _BEFORE_NUMBER, _ENDS_DOSE, _ALWAYS = (1 << i for i in range(5))
+_CLUES = ("CAPITALS", "NUMBER-", "-NUMBER", "END", "AGE")
+_CAPITALS, _AFTER_NUMBER, _BEFORE_NUMBER, _ENDS_DOSE, _AGE, _ALWAYS = (1 << i for i in range(6))
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -112,6 +112,8 @@ def _shape(layout: np.ndarray, units: np.ndarray, first: int, token: int, after:
         shape |= _CAPITALS
     if token > first and (layout[token - 1] & NUMBER or units[token - 1]) and not layout[token - 1] & COMMA:
         shape |= _AFTER_NUMBER | (_ENDS_DOSE if closed or shape & _CAPITALS else 0)
+    if token == first + 1 and layout[first] & NUMBER and layout[token] & CAPITAL:
+        shape |= _AGE
     return shape | (_BEFORE_NUMBER if not closed and layout[after] & NUMBER else 0)
 
 

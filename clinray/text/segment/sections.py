@@ -39,7 +39,10 @@ class Headings:
             for first in self._starts(layout, before, last):
                 name = self.sections.get(tuple(tokens.words[i] for i in tokens.ids[first : last + 1]))
                 alone = before[first] & LINE and layout[first] & CAPITAL and not before[first] & FULL
-                if name and (colon[last] or (alone and tokens.ends[last] - tokens.starts[first] >= _SHORTEST_BARE)):
+                if name and (
+                    colon[last]
+                    or (alone and (first < last or tokens.ends[last] - tokens.starts[first] >= _SHORTEST_BARE))
+                ):
                     yield first, last + 1, name
                     break
                 if alone and not before[first] & BULLET and colon[last] and line_end[last] and not layout[last] & FULL:

@@ -36,7 +36,7 @@ code_status:
   comfort: [comfort measures only, comfort measures, comfort care, comfort focused care, end of life care]
 
 pending: pending outstanding awaited
-awaiting: sent await awaiting chase follow followed result results
+awaiting: yet available back sent await awaiting chase follow followed result results
 follow_up: >
   follow followup surveillance repeat recheck recommend recommended outpatient clinic reimage reimaging rescan arrange
   needs requested due advised suggest
@@ -56,3 +56,35 @@ confusable: [ST elevation myocardial infarction = non-ST elevation myocardial in
 # With one of these, a drug is one that the patient leaves on.
 leaving: discharge discharged continue continues takes take taking remains
 a_day_away: yesterday tomorrow overnight tonight night eve evening
+
+# A condition that a value shows, though no note names it. Ranges are those of each usual unit.
+shown_by:
+  hyponatremia: sodium 90-134
+  hypernatremia: sodium 146-200
+  hypokalemia: potassium 1-3.4
+  hyperkalemia: potassium 5.1-10
+  hypomagnesemia: magnesium 0.1-1.7
+  hypocalcemia: calcium 1.3-2.15 4-8.4
+  hypercalcemia: calcium 2.6-4 10.4-20
+  hypophosphatemia: phosphate 0.1-2.4
+  hypoglycemia: glucose 0.5-3.9 30-69
+  hyperglycemia: glucose 11-29 180-2000
+  hypoalbuminemia: albumin 0.5-3.4 10-34
+  anemia: hemoglobin 2-12.9 30-129
+  leukocytosis: white cell count 11-300 11000-300000
+  leukopenia: white cell count 0-3.9
+  neutropenia: neutrophil count 0-1.5 20-1500
+  thrombocytopenia: platelets 0-149
+  coagulopathy: INR 1.5-20
+  acidosis: pH 6.5-7.34
+  lactic acidosis: lactate 2.1-30
+  hypercapnia: pCO2 6.1-15 46-150
+  hypoxemia: oxygen saturation 40-92
+  acute kidney injury: creatinine 1.3-25 115-2000
+  rhabdomyolysis: creatine kinase 1000-1000000
+  hyperbilirubinemia: bilirubin 1.3-900
+  fever: temperature 37.8-43 100-108
+  hypotension: blood pressure 76-99
+  tachycardia: heart rate 100-300
+  bradycardia: heart rate 20-59
+  tachypnea: respiratory rate 21-90

@@ -53,8 +53,8 @@ other:
     coworker, colleague, boyfriend, girlfriend, donor]
 relative_has: had has have died with developed suffered suffers diagnosed deceased passed history also
 # A form's answers, and the verbs by which a cue governs a whole list before it: "A and B were stopped".
-answers_no: no n none nil negative absent denies denied never false
-answers_yes: yes y present positive true
+answers_no: no n none nil negative absent denies denied never false nope
+answers_yes: yes y present positive true yeah yep
 # A denial passes through these verbs to their objects.
 passes_denial: >
   have show reveal demonstrate report require receive need take undergo develop find identify experience want get got use
@@ -75,7 +75,8 @@ planned:
     discussed, option of, offer, should, please, intends to, going to, goal, target, aim, return for, call for, watch for, monitor for]
   list: [if, unless]
   after: [pending, awaited, to be done, to be arranged, to be scheduled, to follow, is due, tomorrow, next week, to be placed,
-    as an outpatient, as outpatient, was considered, were considered, was discussed, considered but]
+    as an outpatient, as outpatient, only if, will be done, will be performed, can be done,
+    was considered, were considered, was discussed, considered but]
   either: [planned, scheduled, requested, ordered, recommended, booked, offered, proposed, arranged]
   clause: [to be, outpatient, would, can, could, later, referral, referred, request, when, once]
 

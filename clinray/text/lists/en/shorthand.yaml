@@ -228,18 +228,22 @@ always: {
   dispo: disposition, goc: goals of care, hcp: health care proxy, nok: next of kin, dnr: do not resuscitate,
   dnar: do not resuscitate, dnacpr: do not resuscitate, dni: do not intubate, cmo: comfort measures only,
   picc: peripherally inserted central catheter, cvc: central line, cvl: central line, mvc: motor vehicle collision,
-  mva: motor vehicle collision, rtc: return to clinic}
+  alf: assisted living facility, bib: brought in by, ste: ST elevation, r/v: review, c-scope: colonoscopy,
+  mc&s: culture, c&s: culture, foley: urinary catheter, mva: motor vehicle collision, rtc: return to clinic}
 
 # Short forms with several meanings, or that are also words. The first meaning with a clue within six words is taken,
 # and one with no clues always fits; if none fits, the form stays as it is. Besides words, a clue can be CAPITALS (it is
 # in capitals, and its neighbours are not), NUMBER- (a number or a dose comes before it), END (likewise, and it ends the
-# item), or -NUMBER (a number comes after it).
+# item), AGE (it follows the number that opens its sentence), or -NUMBER (a number comes after it).
 dose_units: mg mcg g ml units unit puff puffs tab tabs
 by_context:
   "2/2": {"": bottles sets on from through thru until since by dose, secondary to: ""}
   ac: {before meals: hs insulin lispro, anticoagulation: hold held resume af afib dvt pe bleed bleeding}
   as: {aortic stenosis: CAPITALS}
   asa: {"": class grade score ii iii, aspirin: ""}
+  bc: {blood cultures: growth ng ngtd sent taken grew neg pos negative positive pending}
+  def: {deficiency: iron b12 folate vit vitamin}
+  ga: {gestational age: weeks wk wks, general anesthesia: under}
   bm: {glucose: -NUMBER mmol, bowel movement: ""}
   bs: {bowel sounds: abd abdomen soft hypo active, breath sounds: base bases lungs clear decreased, glucose: -NUMBER}
   ca: {calcium: -NUMBER k mg repleted corrected, cancer: lung breast colon prostate bowel ovarian pancreatic bladder gastric}
@@ -253,7 +257,7 @@ by_context:
   d: {days: NUMBER-}
   endo: {endoscopy: egd scope bleed, endocrinology: ""}
   er: {"": mg tablet pr her2, emergency department: CAPITALS}
-  f: {"": t temp temperature tmax fever, female: NUMBER-}
+  f: {year old female: AGE, "": t temp temperature tmax fever, female: NUMBER-}
   fs: {glucose: -NUMBER}
   hd: {hospital day: -NUMBER, hemodynamically: stable unstable, hemodialysis: ""}
   he: {hepatic encephalopathy: CAPITALS}
@@ -267,7 +271,7 @@ by_context:
   lap: {laparoscopic: chole appy cholecystectomy appendectomy appendicectomy colectomy converted}
   le: {leukocyte esterase: ua nitrite nitrites, lower extremity: CAPITALS}
   levo: {norepinephrine: gtt map wean weaned mcg pressor pressors, levofloxacin: po iv od daily abx}
-  m: {"": walked mobilised mobilized metres frame stick, male: yo year old hx pmh w with presenting presents}
+  m: {year old male: AGE, "": walked mobilised mobilized metres frame stick, male: yo year old hx pmh w with presenting presents}
   mg: {"": NUMBER- dose, magnesium: -NUMBER repleted}
   mod: {moderate: ""}
   mr: {mitral regurgitation: trace trivial mild moderate mod severe echo tte lvef ef tr}
@@ -289,7 +293,8 @@ by_context:
   pt: {prothrombin time: inr ptt, physical therapy: eval cleared recommends recommended consult home outpatient,
     patient: ""}
   r: {right: ""}
-  ra: {room air: NUMBER- sat sats spo2 on to, right atrium: rv dilated pressure, rheumatoid arthritis: ""}
+  ra: {rheumatoid arthritis: pmh pmhx hx mtx methotrexate seropositive, room air: NUMBER- sat sats spo2 on to,
+    right atrium: rv dilated pressure}
   sat: {oxygen saturation: -NUMBER o2 goal ra}
   sbp: {systolic blood pressure: -NUMBER goal, spontaneous bacterial peritonitis: ""}
   si: {suicidal ideation: CAPITALS}

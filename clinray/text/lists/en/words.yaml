@@ -7,7 +7,7 @@ function: >
   own per quite rather re s same she should since so some still such t than that the their theirs them then there
   therefore these they this those though through throughout thus to too toward towards under until up upon us ve very via
   was we well were what when where whereas whether which while who whom whose why will with within without would yet you
-  your none additionally furthermore moreover subsequently respectively patient patients pt mr mrs ms
+  your none additionally furthermore moreover subsequently respectively patient patients pt mr mrs ms um uh erm oh hmm okay ok
   according addition demonstrate demonstrated demonstrates found include included includes including noted notes
   reported reports revealed reveals said say says show showed showing shown shows state stated states source sources
 
@@ -46,7 +46,8 @@ links: and so then which who whose while when after once as where until before s
 # What a story is told with. They are little evidence of anything.
 narrative: >
   able accordingly allow avoid clinic contact document drug each every function general hourly introduce judge laboratory nightly
-  occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
+  abruptly advice alone assistance available change clear control correct deteriorate insert least leave poor poorly
+  postpone recheck recover recovery retain uneventful unremarkable occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
   appointment appropriate approximately arrange arrival arrive article ask assess assessment associate attend attribute
   became become began begin begun bring brought came care carry case cause check clinical clinically come commence
   complain complete complicate concern condition confirm consider consistent continue course current currently daily date
