@@ -115,7 +115,8 @@ class Evidence:
         shares = np.zeros(self.record.sources)
         for part in self.parts:
             if part.keys:
-                shares[np.concatenate([self.history.sentences(key) for key in part.keys])] += part.weight / self.total
+                holders = list(map(self.history.sentences, part.keys))
+                shares[np.concatenate(holders) if len(holders) > 1 else holders[0]] += part.weight / self.total
         return shares
 
     @cached_property
@@ -128,7 +129,9 @@ class Evidence:
         scores[list(self.linked)] += 1
         found = np.flatnonzero(scores)
         lengths = self.record.prose.bounds[found + 1] - self.record.prose.bounds[found]
-        order = np.argsort(-(scores[found] / (1 + lengths / 200) + 1e-9 * found))[:_CANDIDATES]
+        ranks = -(scores[found] / (1 + lengths / 200) + 1e-9 * found)
+        best = ranks.argpartition(_CANDIDATES)[:_CANDIDATES] if len(found) > _CANDIDATES else np.arange(len(found))
+        order = best[ranks[best].argsort()]
         return list(map(self.record.sentence, found[order].tolist()))
 
     @cached_property

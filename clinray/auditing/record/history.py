@@ -25,6 +25,7 @@ class History(Memory):
         self.readable = self.visible[record.prose.notes[: record.sources]]  # bool[source sentences]
         # Of a sentence that is pasted forward every day only the last copy is searched, lest it seem a commonplace.
         self._searched = self.readable & ~np.append(self.readable, False)[record.copies[: record.sources]]
+        self._holders: dict[str, np.ndarray] = {}
         self._size, self._whole = int(self._searched.sum()), bool(self.readable.all())
 
     def is_copy(self, sentence: int) -> bool:
@@ -37,11 +38,15 @@ class History(Memory):
         return places if self._whole else places[self.visible[self.record.note_of[places]]]
 
     def sentences(self, key: str) -> np.ndarray:
-        return self.remembered(History._sentences, key)
+        if (found := self._holders.get(key)) is None:
+            found = self._holders[key] = self._sentences(key)
+        return found
 
     def _sentences(self, key: str) -> np.ndarray:
         found = self.record.prose.sentence_of[self.record.places(key)]
-        return found[self._searched[found] & (found != np.append(found[1:], -1))] if len(found) else found
+        kept = self._searched[found]
+        kept[1:] &= found[1:] != found[:-1]
+        return found[kept]
 
     def weight(self, key: str) -> float:
         """Its inverse frequency among the sentences."""

@@ -16,6 +16,7 @@ from clinray.text.clinical.quantities import FREQUENCY, HINTED, QUANTITY, TIME, 
 from clinray.text.clinical.reading import Reading, read
 from clinray.text.word_lists import among
 
+_FORMER = frozenset(("from", "baseline", "peak", "nadir"))  # A value after one of these is not of its note's time.
 _SAME_ROUND = 4 * HOUR
 NO_SUBJECT = -1
 EARLIEST = np.iinfo(np.int64).min  # the time of a note that has none, which so replaces nothing that has one
@@ -28,7 +29,7 @@ class Readings(NamedTuple):
     times: np.ndarray
     notes: np.ndarray  # or -1 for an event
     events: np.ndarray  # a row of the events, or -1 for a value in a note
-    measured: np.ndarray  # bool[R]: not a goal or a limit
+    measured: np.ndarray  # bool[R]: not a goal, a limit or an earlier value
 
     def until(self, time: int) -> "Readings":
         count = self.times.searchsorted(time, "right")
@@ -121,6 +122,7 @@ class Measurements:
             times = np.concatenate([self._times[notes], self._events.times[rows] if self._events else rows])
             measured = (reading.context[noted["start"]] & PLANNED == 0) & (noted["sign"] == 0)
             measured &= (noted["form"] != HINTED) & (noted["dimension"] != TIME)
+            measured &= ~among(reading.prose.tokens.words, _FORMER)[reading.prose.tokens.ids[noted["start"] - 1]]
             columns = (
                 np.concatenate([noted, listed]),
                 times,

@@ -1,5 +1,6 @@
 """A sentence or a clause, as plain Python values. Only those that the audit looks at are ever made."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from clinray.text.clinical.clauses import NARRATIVE
@@ -25,11 +26,7 @@ class Word(NamedTuple):
     states: int
     roles: int
     layout: int
-
-    @property
-    def telling(self) -> bool:
-        """Whether it says something of its own: it is no function word, cue, figure or word of narration."""
-        return bool(self.terms) and not (self.roles & NARRATIVE or self.states & CUE or self.layout & NUMBER)
+    telling: bool  # It says something of its own: it is no function word, cue, figure or word of narration.
 
 
 class Passage:
@@ -40,21 +37,30 @@ class Passage:
         self.reading, self.start, self.end = reading, start, end
         self.sentence = int(prose.sentence_of[start])
         self.note, self.section = int(prose.notes[self.sentence]), prose.sections[self.sentence]
-        texts = reading.words(start, end)
-        columns = (array[start:end].tolist() for array in (reading.context, reading.roles, prose.layout))
-        self.words = list(map(Word, range(start, end), texts, map(lexicon.remembered(plain_terms), texts), *columns))
-        own = slice(*found.starts.searchsorted((start, end)).tolist())
-        rows = zip(found.numbers[own].tolist(), found.starts[own].tolist(), found.ends[own].tolist(), strict=True)
-        self.mentions = [
-            Mention(found.concepts[number], first, min(last, end), self[min(last, end) - 1].states)
-            for number, first, last in rows
-        ]
+        self._texts = reading.words(start, end)
+        self._terms = list(map(lexicon.remembered(plain_terms), self._texts))
+        self._states = reading.context[start:end].tolist()
+        self.mentions = []
+        for at in range(*found.starts.searchsorted((start, end)).tolist()):
+            last = min(found.ends.item(at), end)
+            self.mentions.append(
+                Mention(found.concepts[found.numbers[at]], found.starts.item(at), last, self._states[last - 1 - start])
+            )
         self.quantities = range(*reading.quantity_starts.searchsorted((start, end)).tolist())  # of the reading's
         implied = lexicon.compiled(Concepts).implied
-        self.keys = {term for word in self.words for term in word.terms}.union(
-            *(implied(mention.concept) for mention in self.mentions)
+        self.keys = set[str]().union(*self._terms, *(implied(mention.concept) for mention in self.mentions))
+
+    @cached_property
+    def words(self) -> list[Word]:
+        roles, layouts = (
+            array[self.start : self.end].tolist() for array in (self.reading.roles, self.reading.prose.layout)
         )
-        self._dates: list[Date] | None = None
+        telling = [
+            bool(terms) and not (role & NARRATIVE or states & CUE or layout & NUMBER)
+            for terms, states, role, layout in zip(self._terms, self._states, roles, layouts, strict=True)
+        ]
+        columns = range(self.start, self.end), self._texts, self._terms, self._states, roles, layouts, telling
+        return list(map(Word._make, zip(*columns, strict=True)))
 
     def __getitem__(self, token: int) -> Word:
         return self.words[token - self.start]
@@ -63,21 +69,19 @@ class Passage:
         return self.words[max(start - self.start, 0) : max(end - self.start, 0)]
 
     def has(self, words: frozenset[str]) -> bool:
-        return any(word.text in words for word in self.words)
+        return not words.isdisjoint(self._texts)
 
     def of_kind(self, *kinds: int) -> list[Mention]:
         return [mention for mention in self.mentions if mention.concept.kind in kinds]
 
-    @property
+    @cached_property
     def dates(self) -> list[Date]:
-        if self._dates is None:
-            prose, tokens = self.reading.prose, self.reading.prose.tokens
-            text, opening = prose.readable[self.note], self.start == tokens.offsets[self.note]
-            # A masked date has no tokens, so the gaps on both sides are searched too.
-            start = 0 if opening else tokens.starts[self.start]
-            end = len(text) if self.end == tokens.offsets[self.note + 1] else tokens.starts[self.end]
-            self._dates = list(find_dates(text, self.reading.lexicon, start, end))
-        return self._dates
+        prose, tokens = self.reading.prose, self.reading.prose.tokens
+        text, opening = prose.readable[self.note], self.start == tokens.offsets[self.note]
+        # A masked date has no tokens, so the gaps at the ends are searched too.
+        start = 0 if opening else tokens.starts[self.start]
+        end = len(text) if self.end == tokens.offsets[self.note + 1] else tokens.starts[self.end]
+        return list(find_dates(text, self.reading.lexicon, start, end))
 
     def covering(self, date: Date) -> range:
         """The tokens of a date, or the one before it if it is masked."""

@@ -46,6 +46,7 @@ class Record(Memory):
         self.chart, self.events, self.lexicon = chart, events, chart.lexicon
         self.sources = chart.first_statement  # how many sentences the sources have
         self.times = np.where(chart.times == UNDATED, EARLIEST, chart.times)
+        self._in_order = bool((self.times[: chart.sources][:-1] <= self.times[1 : chart.sources]).all())
         self._sentences: dict[int, Passage] = {}
         self._places: dict[str, np.ndarray] = {}
 
@@ -78,6 +79,8 @@ class Record(Memory):
         return self._places[key]
 
     def in_time_order(self, tokens: np.ndarray) -> np.ndarray:
+        if self._in_order:
+            return np.sort(tokens)
         return tokens[np.lexsort((tokens, self.times[self.note_of[tokens]]))]
 
     @cached_property

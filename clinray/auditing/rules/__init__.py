@@ -9,6 +9,7 @@ from clinray.auditing.rules import (
     certainty,
     dates,
     directives,
+    dropped_denial,
     medications,
     negation,
     numbers,
@@ -35,6 +36,7 @@ RULES = (
     Rule(terms.check),
     Rule(opposites.check),
     Rule(negation.check),
+    Rule(dropped_denial.check),
     Rule(certainty.check),
     Rule(unsupported.check),
 )

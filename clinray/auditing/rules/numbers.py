@@ -103,7 +103,9 @@ def _closest_numbers(evidence: Evidence, ours: np.ndarray, words: range) -> tupl
     dimension, size = ours[0]["dimension"], ours[0]["size"]
     support, best, rival = 0.0, 0.0, None
     for passage in evidence.candidates:
-        theirs, share = quantities[passage.quantities], evidence.share(passage)
+        if not passage.quantities:
+            continue
+        theirs, share = quantities[passage.quantities.start : passage.quantities.stop], evidence.share(passage)
         same, rivals = compare(ours, theirs)
         for at in np.flatnonzero(same | rivals).tolist():
             start, end, other_dimension = theirs[at].item()[:3]

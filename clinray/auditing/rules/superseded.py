@@ -37,7 +37,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if is_level:  # A drug's other numbers are its doses.
             rivals &= abs(np.log10(readings.quantities["value"].clip(1e-9) / max(ours[0]["value"], 1e-9))) < 1
         later = np.flatnonzero(rivals & readings.measured)
-        if same.any() and len(later) and readings.replaces(later[-1], np.flatnonzero(same)[-1]):
+        agreeing = (
+            np.flatnonzero(same & readings.measured) if (same & readings.measured).any() else np.flatnonzero(same)
+        )
+        if len(agreeing) and len(later) and readings.replaces(later[-1], agreeing[-1]):
             tracked = measurements.is_tracked(subject) or is_level
             if tracked or _restates(evidence, readings.quantities["start"][later[-1]]):
                 signal = REPLACED if tense == _NOW or not tracked else PERHAPS_REPLACED

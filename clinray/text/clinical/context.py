@@ -22,6 +22,7 @@ from clinray.text.clinical.clauses import (
     VERB,
 )
 from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.clinical.own_lists import REACHES
 from clinray.text.segment.layout import (
     BRACKET,
     BULLET,
@@ -59,7 +60,6 @@ COURSE = ENDED | HELD | STARTED | CONTINUED | CHANGED
 CUE = 1 << 11  # the token is part of a cue
 _GRADE = 12
 
-_REACHES = ("before", "list", "verb", "after", "either", "next", "clause", "person")
 _BEFORE, _LIST, _VERB, _AFTER, _EITHER, _NEXT, _CLAUSE, _PERSON, _STOP, _HARMLESS = range(1, 11)
 _LONGEST_ITEM = 5  # content words that a cue surely governs
 _MARKS = ("answers_no", "answers_yes", "relative_has", "plural", "passes_denial")
@@ -103,7 +103,7 @@ def _cues(lexicon: Lexicon) -> Phrases:
     labels = dict.fromkeys(lists["stops"], _STOP) | dict.fromkeys(lists["harmless"], _HARMLESS)
     for bit, state in enumerate(STATES):
         for reach, phrases in lists[state].items():
-            labels |= dict.fromkeys(phrases, 1 << bit << 4 | _REACHES.index(reach) + 1)
+            labels |= dict.fromkeys(phrases, 1 << bit << 4 | REACHES.index(reach) + 1)
     return Phrases(labels)
 
 

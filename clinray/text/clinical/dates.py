@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from clinray.text.clinical.lexicon import Lexicon
 
+_FIGURE = re.compile(r"\d")
 _DAY, _YEAR = r"(?:[12]\d|3[01]|0?[1-9])", r"(?:\d{4}|\d{2})"
 
 
@@ -32,7 +33,7 @@ def _patterns(lexicon: Lexicon) -> tuple[re.Pattern[str], dict[str, int]]:
 def find_dates(text: str, lexicon: Lexicon, start: int, end: int) -> Iterator[Date]:
     """The dates in `text[start:end]`, even inside a de-identification mask."""
     pattern, months = lexicon.compiled(_patterns)
-    for found in pattern.finditer(text, start, end):
+    for found in pattern.finditer(text, start, end) if _FIGURE.search(text, start, end) else ():
         if found["a"]:
             first, second = int(found["a"]), int(found["b"])
             days = frozenset(day for day in ((first, second), (second, first)) if day[0] <= 12)

@@ -1,6 +1,7 @@
 """A hospital's own lexicon folder: YAML lists in the form of `lists/en/`, OMOP's vocabulary, or both."""
 
 import csv
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from clinray.errors import InputError
 from clinray.text.word_lists import list_names, parse_lists, read_lists
 
 OMOP = "omop"  # beside the lists: a row of id, domain and names for each concept
+REACHES = ("before", "list", "verb", "after", "either", "next", "clause", "person")  # of the cues in context.yaml
 DOMAINS = ("Condition", "Drug", "Measurement", "Procedure")
 _DRUG_CLASSES = ("Ingredient", "Brand Name")  # The other classes' names hold a strength or a form.
 _LONGEST_NAME = 60  # characters; a longer name is a description that no note would use
@@ -56,7 +58,23 @@ def _read_yaml(file: Path) -> dict[str, Any]:
     if not isinstance(lists, dict):
         raise InputError(f"the lexicon's {file.name} is not UTF-8 YAML with named lists; follow clinray's own")
     merged(read_lists(file.stem), lists, file.stem)  # so that a wrong form is refused before any work is done
+    _check_keys(file.name, lists)
     return lists
+
+
+def _check_keys(name: str, lists: dict[str, Any]) -> None:
+    """Some keys are more than names: sizes, frequencies, patterns, and what a cue governs."""
+    units = lists.get("units", {}).values() if name.startswith("units") else ()
+    try:
+        for key in (*lists.get("frequencies", ()), *(size for sizes in units for size in sizes)):
+            float(key)
+        for pattern, meaning in lists.get("patterns", {}).items():
+            re.compile(pattern).sub(meaning, "")
+    except (ValueError, re.error):
+        raise InputError(f"the lexicon's {name} has a size that is no number, or a pattern that is not valid") from None
+    for cues in lists.values() if name.startswith("context") else ():
+        if isinstance(cues, dict) and cues.keys() - set(REACHES):
+            raise InputError(f"the lexicon's {name} lists cues under an unknown name; choose from {', '.join(REACHES)}")
 
 
 def _read_omop(concepts: Path, synonyms: Path | None) -> list[list[str]]:

@@ -29,8 +29,8 @@ class Reading:
     >>> reading = read(["Afebrile, but ?PNA. Lasix 0.5g bd"])
     >>> reading.words(0, len(reading.context))
     ['no', 'fever', 'but', 'pneumonia', 'lasix', '0.5', 'g', 'twice', 'daily']
-    >>> [concept.id for concept in reading.mentions.concepts], reading.quantities["value"].tolist()
-    (['HP:0002090', 'HP:0001945', 'drug:furosemide'], [0.5, 2.0])
+    >>> sorted(concept.id for concept in reading.mentions.concepts), reading.quantities["value"].tolist()
+    (['HP:0001945', 'HP:0002090', 'drug:furosemide'], [0.5, 2.0])
     """
 
     def __init__(self, written: Prose, lexicon: Lexicon) -> None:

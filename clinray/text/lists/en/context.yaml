@@ -87,7 +87,7 @@ ended:
   before: [in place of, instead of, replacing, replaces, resolution of, discontinuation of, removal of, no longer,
     switched from, changed from, transitioned from, converted from]
   after: [not for restart, not to be restarted, not to be resumed, not be restarted, not be resumed, not restarted,
-    not resumed, was replaced, replaced by, replaced with, has cleared, settled, subsided]
+    not resumed, not continued, not continuing, was replaced, replaced by, replaced with, has cleared, settled, subsided]
   either: [off, ended, stopped, discontinued, ceased, withdrawn, resolved, completed, finished, removed, weaned off, quit]
 held:
   list: [hold, holding, withhold, withholding, suspend, pause, omit, continue to hold, continue holding, keep holding,
@@ -99,7 +99,8 @@ started:
     discharged home on, home on]
   either: [started, begun, commenced, initiated, added, new, prescribed, newly]
 continued:
-  list: [continue, continuing, continues, resume, restart, restarting, resuming, recommence, remains on, back on, add back]
+  list: [continue, continuing, continues, resume, restart, restarting, resuming, recommence, do not stop, not to stop, do not discontinue,
+    do not hold, remains on, back on, add back]
   after: [as before, unchanged]
   either: [continued, resumed, restarted, recommenced, reintroduced]
 changed:

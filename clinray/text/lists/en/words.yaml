@@ -46,7 +46,7 @@ links: and so then which who whose while when after once as where until before s
 # What a story is told with. They are little evidence of anything.
 narrative: >
   able accordingly allow avoid clinic contact document drug each every function general hourly introduce judge laboratory nightly
-  abruptly advice alone assistance available change clear control correct deteriorate insert least leave poor poorly
+  mouth oral orally abruptly advice alone assistance available change clear control correct deteriorate insert least leave poor poorly
   postpone recheck recover recovery retain uneventful unremarkable occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
   appointment appropriate approximately arrange arrival arrive article ask assess assessment associate attend attribute
   became become began begin begun bring brought came care carry case cause check clinical clinically come commence

@@ -1,14 +1,6 @@
 import pytest
 
 import clinray
-from clinray.api.tracing import audit, trace
-
-WARD = "Slept through the night. Family visited in the afternoon. Skin is warm and dry."
-
-
-def flags(summary, *notes, events=None, time=None):
-    dated = [{"text": text, "time": f"2100-01-{day:02d} 08:00"} for day, text in enumerate([WARD, *notes], 1)]
-    return audit({"text": summary, "time": time}, dated, events=events).to_pylist()
 
 
 @pytest.mark.parametrize(
@@ -45,7 +37,7 @@ def flags(summary, *notes, events=None, time=None):
         ),
     ],
 )
-def test_a_difference_is_flagged_beside_its_source(reason, said, charted):
+def test_a_difference_is_flagged_beside_its_source(flags, reason, said, charted):
     assert [(flag["reason"], flag["source_text"]) for flag in flags(said, charted)] == [
         (reason, charted.split("\n")[-1])
     ]
@@ -68,30 +60,30 @@ def test_a_difference_is_flagged_beside_its_source(reason, said, charted):
         ("Admitted with an NSTEMI.", "Admitted with a non-ST elevation myocardial infarction."),
     ],
 )
-def test_the_same_in_other_words_is_not_flagged(said, charted):
+def test_the_same_in_other_words_is_not_flagged(flags, said, charted):
     assert flags(said, charted) == []
 
 
-def test_what_has_no_source():
+def test_what_has_no_source_is_shown_beside_the_nearest_evidence_if_there_is_any(flags):
     charted = "The wound was irrigated and closed in layers with absorbable sutures."
-    for said in ("He underwent an urgent bypass operation.", f"{charted[:-1]} despite osteomyelitis."):
-        assert [(flag["reason"], flag["source_note_id"]) for flag in flags(said, charted)] == [("unsupported", None)]
+    for said, nearest in (("He underwent an urgent bypass operation.", None), (f"{charted[:-1]} despite osteomyelitis.", charted)):
+        assert [(flag["reason"], flag["source_text"]) for flag in flags(said, charted)] == [("unsupported", nearest)]
 
 
-def test_one_word_in_common_does_not_make_a_sentence_a_changed_copy():
+def test_one_word_in_common_does_not_make_a_sentence_a_changed_copy(flags):
     found = flags("Discharged home.", "He took some nitroglycerin tablets at home with no relief.")
     assert [flag["reason"] for flag in found] == ["unsupported"]
 
 
 def test_a_dose_and_its_frequency_must_stand_together():
-    notes = ["Lasix 80 mg b.i.d.", "Lasix 40 mg daily."]
-    found = audit("Lasix 80 mg daily.", notes).to_pylist()
-    assert [(flag["reason"], flag["source_text"]) for flag in found] == [("number", notes[0])]
+    notes = ["Lasix 40 mg daily.", "Lasix 80 mg b.i.d."]
+    found = clinray.audit("Lasix 80 mg daily.", notes, checker="none").to_pylist()
+    assert [(flag["reason"], flag["source_text"]) for flag in found] == [("number", notes[1])]
     for agreeing in ("Furosemide 80 mg once a day.", "Lasix was changed to 80 mg."):
-        assert len(audit("Lasix 80 mg daily.", [*notes, agreeing])) == 0
+        assert len(clinray.audit("Lasix 80 mg daily.", [*notes, agreeing], checker="none")) == 0
 
 
-def test_only_a_value_given_as_current_is_superseded():
+def test_only_a_value_given_as_current_is_superseded(flags):
     notes = ["Creatinine is 2.4 this morning.", "Creatinine improved from 2.4 to 1.1."]
     assert [(flag["reason"], flag["source_note_id"]) for flag in flags("Creatinine is 2.4.", *notes)] == [
         ("superseded", "2")
@@ -110,16 +102,16 @@ EVENTS = [
 ]
 
 
-def test_events_are_sources():
+def test_events_are_sources(flags):
     summary = "K 4.1, BUN 18. Lopressor 25 mg."
-    links = trace(summary, [WARD], events=EVENTS).to_pylist()
+    links = clinray.trace(summary, ["Slept well."], events=EVENTS).to_pylist()
     assert [(link["summary_text"], link["source_text"]) for link in links] == [
         ("K 4.1", "Potassium: 4.1 mEq/L"),
         ("BUN 18", "Urea Nitrogen: 18 mg/dL"),
         ("Lopressor 25 mg", "Metoprolol Tartrate: 25 mg"),
     ]
     assert flags(summary, events=EVENTS) == []
-    assert len(trace({"text": summary, "time": "2100-01-01 12:00"}, [WARD], events=EVENTS)) == 0
+    assert len(clinray.trace({"text": summary, "time": "2100-01-01 12:00"}, ["Slept well."], events=EVENTS)) == 0
 
 
 @pytest.mark.parametrize(
@@ -133,7 +125,7 @@ def test_events_are_sources():
         ("Hemoglobin A1c 7.2.", [("unsupported", None)]),
     ],
 )
-def test_values_are_held_against_events(said, expected):
+def test_values_are_held_against_events(flags, said, expected):
     assert [(flag["reason"], flag["source_text"]) for flag in flags(said, events=EVENTS)] == expected
 
 
@@ -147,5 +139,73 @@ def test_values_are_held_against_events(said, expected):
     ],
 )
 def test_a_reversed_sign_or_a_dose_by_weight_is_flagged_unless_a_note_has_it(summary, note, reason):
-    assert clinray.audit(summary, [note])["reason"].to_pylist() == [reason]
-    assert clinray.audit(summary, [note, summary]).num_rows == 0
+    assert clinray.audit(summary, [note], checker="none")["reason"].to_pylist() == [reason]
+    assert clinray.audit(summary, [note, summary], checker="none").num_rows == 0
+
+
+@pytest.mark.parametrize(
+    ("reason", "said", "notes"),
+    [
+        ("term", "History of CKD.", ["History of CAD."]),
+        ("term", "He had a stroke in 2019.", ["He had a myocardial infarction in 2019."]),
+        ("negation", "CT showed a pelvic abscess and an anastomotic leak.", ["Pelvic abscess. No anastomotic leak."]),
+        ("number", "Digoxin 125 mg", ["Digoxin 0,125 mg"]),
+        ("number", "The drain was removed on March 12.", ["Drain removed on 3/9."]),
+        ("planned", "A tracheostomy was performed.", ["Plan for tracheostomy if he fails to wean."]),
+        ("medication", "Received vancomycin PO for five days.", ["Received vancomycin IV for five days."]),
+        ("superseded", "Full code.", ["Full code.", "Changed to DNR/DNI."]),
+        ("negation", "No known drug allergies.", ["Allergies: penicillin (hives)"]),
+    ],
+)
+def test_what_word_lists_let_pass(flags, reason, said, notes):
+    assert [flag["reason"] for flag in flags(said, *notes)] == [reason]
+
+
+@pytest.mark.parametrize(
+    ("later", "listed", "expected"),
+    [
+        ("Stop warfarin.", "Warfarin 5 mg daily", ["superseded"]),
+        ("Coumadin held.", "Warfarin 5 mg daily", ["superseded"]),
+        ("Switch warfarin to apixaban 5 mg bd.", "Warfarin 5 mg daily", ["superseded"]),
+        ("Reduce warfarin to 3 mg daily.", "Warfarin 5 mg daily", ["superseded"]),
+        ("Continue warfarin 5 mg daily.", "Stop warfarin", ["medication"]),
+        ("Continue warfarin 5 mg daily.", "Warfarin 5 mg daily for 7 days", ["number"]),
+        ("Hold warfarin. Resume warfarin tonight.", "Warfarin 5 mg daily", []),
+        ("Stop warfarin after 3/9.", "Warfarin 5 mg daily", []),
+        ("Do not stop warfarin.", "Warfarin 5 mg daily", []),
+        ("Stop warfarin.", "Warfarin was stopped", []),
+        ("Reduce warfarin to 3 mg daily.", "Coumadin 3 mg once a day", []),
+    ],
+)
+def test_the_discharge_list_is_reconciled(flags, later, listed, expected):
+    found = flags(f"Discharge medications:\n{listed}", "Home meds: warfarin 5 mg daily.", later)
+    assert [flag["reason"] for flag in found] == expected
+    assert all((flag["severity"], flag["source_note_id"]) == ("high", "2") for flag in found)
+
+
+def test_a_value_shows_a_condition_that_no_note_names(flags):
+    assert flags("She had hyponatremia.", "Na 126 today.") == []
+    assert [flag["reason"] for flag in flags("She had hyponatremia.", "Na 141 today.")] == ["unsupported"]
+
+
+def test_a_flag_names_the_words_that_differ(flags):
+    said, charted = "She was weaned to room air, and the nodule is in the left upper lobe.", "8mm RUL nodule. Weaned to RA."
+    (flag,) = flags(said, charted)
+    assert said[flag["summary_words_start"] : flag["summary_words_end"]] == "left"
+    assert charted[flag["source_words_start"] : flag["source_words_end"]] == "RUL"
+    assert (flag["summary_text"], flag["source_text"], flag["severity"]) == (said, "8mm RUL nodule.", "high")
+    assert 0.5 < flag["score"] < 1
+
+
+def test_a_hospitals_own_shorthand(flags, tmp_path):
+    (tmp_path / "shorthand.yaml").write_text("always: {vhf: atrial fibrillation}")
+    assert [flag["reason"] for flag in flags("He has atrial fibrillation.", "Has vhf.")] == ["unsupported"]
+    assert flags("He has atrial fibrillation.", "Has vhf.", lexicon=tmp_path) == []
+
+
+@pytest.mark.parametrize("text", ["", " \n", "?", "[**Name**]", "Allergies:", "5", "no", "mg " * 400, "1/2/3-4"])
+def test_any_text_can_be_audited(text):
+    for summary, notes in ((text, [text]), (text, ["Lasix 20 mg daily."]), ("Lasix 20 mg daily.", [text]), (text, [])):
+        found = clinray.audit(summary, notes, checker="none", threshold=0).to_pylist()
+        assert all(summary[flag["summary_start"] : flag["summary_end"]] == flag["summary_text"] for flag in found)
+        assert clinray.omissions(summary, notes).num_rows == 0
