@@ -1,6 +1,7 @@
 """The sentences of the whole chart that bear on a claim, for it or against it."""
 
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from clinray.auditing.claims.claims import Claim
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage, Word
-from clinray.text.clinical.concepts import DRUG, drug
+from clinray.auditing.record.shown import shown_by
+from clinray.text.clinical.abbreviations import abbreviates
+from clinray.text.clinical.concepts import DRUG, Concept, drug
 from clinray.text.clinical.context import DENIED, DOUBTED, ENDED, HELD
-from clinray.text.segment.layout import COLON, NUMBER
+from clinray.text.segment.layout import CAPITAL, COLON, NUMBER, STOP
 
 _CANDIDATES, _COVER = 10, 4  # sentences
 _LEAST_GAIN = 0.06  # of a claim's weight, that a further sentence must add
@@ -50,39 +53,49 @@ class Evidence:
     def is_framing(self) -> bool:
         """Whether it says nothing that could be checked: "Here is a summary in 100 words:", or a heading."""
         words = self.claim.sentence.words
-        return words[-1].layout & COLON != 0 and not self.clause.mentions
+        titled = all(word.layout & CAPITAL for word in words if word.terms) and not words[-1].layout & STOP
+        return bool(words[-1].layout & COLON or titled) and not (
+            self.clause.mentions or (titled and self.clause.quantities)
+        )
 
     @cached_property
     def short_forms(self) -> dict[int, tuple[str, range]]:
         """By token, the chart's own abbreviation of words that it never has in full, and the tokens that it stands for."""
-        history, found = self.history, {}
+        history, found = self.history, dict[int, tuple[str, range]]()
         words = [word for word in self.clause.words if word.terms and not word.layout & NUMBER]
-        for at, word in enumerate(words):
-            if history.has(word.terms[-1]) or word.token in found:
-                continue
-            runs = (
-                words[first : first + size]
-                for size in _ACRONYM_LENGTHS
-                for first in range(max(at - size + 1, 0), at + 1)
-                if first + size <= len(words)
-            )
-            for run in runs:
-                if (initials := "".join(each.text[0] for each in run)) in self.record.acronyms and history.has(
-                    key := self.lexicon.stem(initials)
+        new = [word.telling and not history.has(word.terms[-1]) for word in words]
+        for size in _ACRONYM_LENGTHS if any(new) else ():
+            for first in range(len(words) - size + 1):
+                run = words[first : first + size]
+                for short in (
+                    self.record.acronyms.get(run[0].text[0], ()) if 2 * sum(new[first : first + size]) >= size else ()
                 ):
-                    found |= dict.fromkeys((each.token for each in run), (key, range(run[0].token, run[-1].token + 1)))
-                    break
-            else:
-                clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
-                if clipping := next(filter(history.has, clippings), None):
-                    found[word.token] = clipping, range(word.token, word.token + 1)
+                    if (
+                        size <= len(short) <= size + 1
+                        and len(short) + sum(new[first : first + size]) > 3
+                        and abbreviates(short, [word.text for word in run])
+                        and history.has(short)
+                    ):
+                        found = {word.token: (short, range(run[0].token, run[-1].token + 1)) for word in run} | found
+        for word in compress(words, new):
+            clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
+            if word.token not in found and (clipping := next(filter(history.has, clippings), None)):
+                found[word.token] = clipping, range(word.token, word.token + 1)
         return found
+
+    @cached_property
+    def shown(self) -> dict[Mention, Concept]:
+        """The claim's conditions that no note names but a value shows, each with the result that does."""
+        unnamed = (mention for mention in self.clause.mentions if not self.history.has(mention.concept.id))
+        return {mention: result for mention in unnamed if (result := shown_by(self.history, mention.concept))}
 
     @cached_property
     def parts(self) -> list[Part]:
         history, parts = self.history, []
         concepts = {
-            token: mention.concept.id for mention in self.clause.mentions for token in range(mention.start, mention.end)
+            token: self.shown.get(mention, mention.concept).id
+            for mention in self.clause.mentions
+            for token in range(mention.start, mention.end)
         }
         for word in self.clause.words:
             if word.terms:
@@ -102,7 +115,8 @@ class Evidence:
         shares = np.zeros(self.record.sources)
         for part in self.parts:
             if part.keys:
-                shares[np.concatenate([self.history.sentences(key) for key in part.keys])] += part.weight / self.total
+                holders = list(map(self.history.sentences, part.keys))
+                shares[np.concatenate(holders) if len(holders) > 1 else holders[0]] += part.weight / self.total
         return shares
 
     @cached_property
@@ -115,7 +129,9 @@ class Evidence:
         scores[list(self.linked)] += 1
         found = np.flatnonzero(scores)
         lengths = self.record.prose.bounds[found + 1] - self.record.prose.bounds[found]
-        order = np.argsort(-(scores[found] / (1 + lengths / 200) + 1e-9 * found))[:_CANDIDATES]
+        ranks = -(scores[found] / (1 + lengths / 200) + 1e-9 * found)
+        best = ranks.argpartition(_CANDIDATES)[:_CANDIDATES] if len(found) > _CANDIDATES else np.arange(len(found))
+        order = best[ranks[best].argsort()]
         return list(map(self.record.sentence, found[order].tolist()))
 
     @cached_property
@@ -170,7 +186,7 @@ class Evidence:
     def is_charted(self, mention: Mention) -> bool:
         """Whether the chart has the concept: by its id, by its ingredients, or by all its words in one sentence."""
         history, concept = self.history, mention.concept
-        if history.has(concept.id):
+        if history.has(concept.id) or mention in self.shown:
             return True
         if concept.kind == DRUG and "+" in concept.name:
             return all(history.has(drug(part).id) for part in concept.name.split("+"))

@@ -23,6 +23,7 @@ from clinray.text.segment.signs import NEGATIVE, POSITIVE, SIGNED
 from clinray.text.word_lists import among
 
 T = TypeVar("T")
+_LONGEST_ACRONYM = 6
 _NOWHERE = np.empty(0, np.int64)
 
 
@@ -45,6 +46,7 @@ class Record(Memory):
         self.chart, self.events, self.lexicon = chart, events, chart.lexicon
         self.sources = chart.first_statement  # how many sentences the sources have
         self.times = np.where(chart.times == UNDATED, EARLIEST, chart.times)
+        self._in_order = bool((self.times[: chart.sources][:-1] <= self.times[1 : chart.sources]).all())
         self._sentences: dict[int, Passage] = {}
         self._places: dict[str, np.ndarray] = {}
 
@@ -77,6 +79,8 @@ class Record(Memory):
         return self._places[key]
 
     def in_time_order(self, tokens: np.ndarray) -> np.ndarray:
+        if self._in_order:
+            return np.sort(tokens)
         return tokens[np.lexsort((tokens, self.times[self.note_of[tokens]]))]
 
     @cached_property
@@ -137,10 +141,15 @@ class Record(Memory):
         return found
 
     @cached_property
-    def acronyms(self) -> frozenset[str]:
-        """The sources' words in capitals that are not known as shorthand."""
-        shouted = self.prose.tokens.ids[: self.sourced][self.prose.layout[: self.sourced] & UPPER != 0]
-        return frozenset(self.prose.tokens.words[word] for word in np.unique(shouted).tolist())
+    def acronyms(self) -> dict[str, list[str]]:
+        """The sources' short words in capitals that are not known as shorthand, by their first letter."""
+        unknown = (self.prose.layout & UPPER != 0) & (self.reading.roles == 0)
+        unknown[self.reading.mentions.starts] = False
+        found = defaultdict(list)
+        for number in np.unique(self.prose.tokens.ids[: self.sourced][unknown[: self.sourced]]).tolist():
+            if 1 < len(word := self.prose.tokens.words[number]) <= _LONGEST_ACRONYM:
+                found[word[0]].append(word)
+        return found
 
     @cached_property
     def measurements(self) -> Measurements:

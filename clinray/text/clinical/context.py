@@ -10,8 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from clinray.text.clinical.clauses import AND, AUXILIARY, DETERMINER, FUNCTION, NARRATIVE, OR, PREPOSITION, SUBJECT
+from clinray.text.clinical.clauses import (
+    AND,
+    AUXILIARY,
+    DETERMINER,
+    FUNCTION,
+    NARRATIVE,
+    OR,
+    PREPOSITION,
+    SUBJECT,
+    VERB,
+)
 from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.clinical.own_lists import REACHES
 from clinray.text.segment.layout import (
     BRACKET,
     BULLET,
@@ -49,7 +60,6 @@ COURSE = ENDED | HELD | STARTED | CONTINUED | CHANGED
 CUE = 1 << 11  # the token is part of a cue
 _GRADE = 12
 
-_REACHES = ("before", "list", "verb", "after", "either", "next", "clause", "person")
 _BEFORE, _LIST, _VERB, _AFTER, _EITHER, _NEXT, _CLAUSE, _PERSON, _STOP, _HARMLESS = range(1, 11)
 _LONGEST_ITEM = 5  # content words that a cue surely governs
 _MARKS = ("answers_no", "answers_yes", "relative_has", "plural", "passes_denial")
@@ -93,7 +103,7 @@ def _cues(lexicon: Lexicon) -> Phrases:
     labels = dict.fromkeys(lists["stops"], _STOP) | dict.fromkeys(lists["harmless"], _HARMLESS)
     for bit, state in enumerate(STATES):
         for reach, phrases in lists[state].items():
-            labels |= dict.fromkeys(phrases, 1 << bit << 4 | _REACHES.index(reach) + 1)
+            labels |= dict.fromkeys(phrases, 1 << bit << 4 | REACHES.index(reach) + 1)
     return Phrases(labels)
 
 
@@ -129,6 +139,8 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
             break
         if text.cued[token] & _rivals(state) and token > start and text.reaches[token] != _NEXT:
             break
+        if text.cued[token] and token > start and (gap & COMMA or text.roles[token - 1] & AND):
+            break
         if gap & CLOSING and not aside:
             break
         aside = not gap & CLOSING if gap & BRACKET else aside
@@ -138,6 +150,7 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
             words = 0
         elif words and (role & (PREPOSITION | SUBJECT) or gap & COLON or text.signs[token - 1] & DASH):
             sure &= state == OTHER or aside
+        sure &= not (state == DENIED and token == start and text.cued[token] == STARTED)  # "no new weakness"
         words += not role & (FUNCTION | NARRATIVE) and not aside
         states[token] |= state << _GRADE | (state if sure and not aside and words <= _LONGEST_ITEM else 0)
         if reach == _VERB and token == start and not role & FUNCTION and not text.marks[token] & _PASSES:
@@ -145,8 +158,22 @@ def _forwards(states: np.ndarray, text: _Text, start: int, end: int, state: int,
 
 
 @njit(cache=True)
+def _is_panel(text: _Text, start: int, cue: int) -> bool:
+    """Whether three or more bare names stand before a cue, as in "flu, RSV, COVID negative"."""
+    commas = 0
+    for token in range(cue - 1, start - 1, -1):
+        if text.layout[token] & COLON:
+            break
+        if text.cued[token] or text.layout[token] & NUMBER or text.roles[token] & (VERB | PREPOSITION):
+            return False
+        commas += text.layout[token] & COMMA != 0
+    return commas > 1
+
+
+@njit(cache=True)
 def _backwards(states: np.ndarray, text: _Text, start: int, cue: int, state: int) -> None:
-    words, sure, several, aside = 0, True, False, False
+    words, sure, aside = 0, True, False
+    several = state == DENIED and _is_panel(text, start, cue)
     for token in range(cue - 1, start - 1, -1):
         role, gap = text.roles[token], text.layout[token]
         if text.reaches[token] == _STOP or (words and text.cued[token] & (_rivals(state) | state)):
@@ -208,6 +235,19 @@ def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> N
 
 
 @njit(cache=True)
+def _question(text: _Text, start: int, end: int) -> int:
+    """The states of a question's words, by the yes or no that follows it. "Pneumonia?" is a doubt."""
+    for token in range(end, min(end + _LONGEST_ITEM, len(text.marks))):
+        if text.marks[token] & _YES:
+            return 0
+        if text.marks[token] & _NO and text.layout[token] & (COMMA | STOP | LINE):
+            return DENIED | DENIED << _GRADE
+        if not (text.roles[token] & FUNCTION or text.layout[token] & COLON):
+            break
+    return (DOUBTED if end - start <= 2 else 0) | (DOUBTED | DENIED) << _GRADE
+
+
+@njit(cache=True)
 def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
     states, layout, signs, carried = np.zeros(len(text.layout), np.int32), text.layout, text.signs, 0
     for clause in range(len(clauses) - 1):
@@ -233,6 +273,5 @@ def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
                     states, text, token, end, int64(DOUBTED if signs[token] & QUERIED else DENIED), int64(_BEFORE)
                 )
             elif layout[token] & QUESTION and token + 1 == end and not (end < len(signs) and signs[end] & QUERIED):
-                states[start:end] |= DOUBTED << _GRADE
-                states[token] |= DOUBTED
+                states[start:end] |= _question(text, start, end)
     return states
