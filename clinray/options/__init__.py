@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from clinray.options.audit import AuditOptions
 from clinray.options.job import SynthesizeOptions
 from clinray.options.provenance import ProvenanceOptions
 from clinray.options.risk import CompareOptions, PredictOptions, PrepareOptions, TrainOptions
@@ -20,6 +21,7 @@ JOBS = {
     "predict": Command(PredictOptions, "risk.predict"),
     "compare": Command(CompareOptions, "risk.compare"),
     "provenance": Command(ProvenanceOptions, "provenance.trace"),
+    "audit": Command(AuditOptions, "audit.job"),
     "tune": Command(TuneOptions, "tune.tune"),
     "synthesize": Command(SynthesizeOptions, "synthesize"),
 }

@@ -1,6 +1,6 @@
 """One way into both methods. `prepare` does all that no setting can change, so a search repeats only `link`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -10,7 +10,7 @@ import pyarrow as pa
 from clinray.provenance.chart import Chart, read_charts
 from clinray.provenance.links import LINKS, links_table
 from clinray.settings import Settings
-from clinray.text.segment.sections import headings
+from clinray.text.clinical.lexicon import Lexicon, load_lexicon
 from clinray.text.vectors.encoders import Embeddings, Encoder
 
 
@@ -23,11 +23,16 @@ class Prepared:
 
 
 def prepare(
-    notes: pa.Table, method: str, encoder: Encoder | Embeddings | None = None, added_headings: str = ""
+    notes: pa.Table,
+    method: str,
+    encoder: Encoder | Embeddings | None = None,
+    added_headings: str = "",
+    lexicon: Lexicon | None = None,
 ) -> Prepared:
     """Read one admission's `notes`. `added_headings` is the text of a file of headings."""
     embeddings = encoder if encoder is None or isinstance(encoder, Embeddings) else Embeddings(encoder)
-    charts = read_charts(notes, headings(added_headings))
+    lexicon = lexicon or load_lexicon()
+    charts = [replace(chart, lexicon=lexicon) for chart in read_charts(notes, lexicon.headings(added_headings))]
     return Prepared(method, [_module(method).prepare(chart, embeddings) for chart in charts])
 
 

@@ -1,22 +1,19 @@
-"""What `provenance` and `tune` read besides the notes: headings, events, the encoder, and which admissions matter."""
+"""What `provenance`, `audit` and `tune` read besides the notes: headings, the encoder, and which admissions matter."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.options.provenance import TracingOptions
+from clinray.options.provenance import ChartOptions
 from clinray.provenance.settings import NO_ENCODER, WORD2VEC
 from clinray.records.files.storage import Location
-from clinray.records.schema import EVENTS, conform
-from clinray.records.sources.source import Source
 from clinray.text.segment.sections import headings
 from clinray.text.vectors.encoders import Encoder
 from clinray.text.vectors.loading import load_encoder
@@ -26,11 +23,10 @@ if TYPE_CHECKING:
     from clinray.pipelines.runtime.steps import Runner
 
 SHARD_BYTES = 8 << 20
-_EVENT_BLOCK_BYTES = 128 << 20
 _WORD2VEC_BYTES = 32 << 20  # about five million words, which one core learns in under a minute
 
 
-def read_headings(options: TracingOptions) -> str:
+def read_headings(options: ChartOptions) -> str:
     """The text of `--headings`, checked."""
     if not options.headings:
         return ""
@@ -83,42 +79,3 @@ def sample_notes(shards: "Shards", size: int) -> Iterator[pa.Table]:
         yield (notes := shards.read(number))
         if (size := size - notes.nbytes) <= 0:
             return
-
-
-class StoredEvents(NamedTuple):
-    files: list[Location]  # for `read_slices`
-    left_out: Counter[str]
-
-
-def gather_events(runner: "Runner", source: Source, count: int, admissions: pa.Array | None) -> StoredEvents:
-    """Store the lab results and medications by shard."""
-    from clinray.pipelines.runtime.shards import write_by_shard
-    from clinray.pipelines.runtime.steps import Step
-
-    if not source.event_files():
-        return StoredEvents([], Counter())
-    source.files += source.event_files()
-
-    def store(number: int, step: Step) -> None:
-        pending, files, before = [], 0, Counter(source.reader.left_out)
-        for block in chain(source.events(), [None]):
-            if block is not None:
-                source.reader.left_out["Events of no admission"] += block["admission_id"].null_count
-                wanted = (
-                    pc.field("admission_id").is_valid()
-                    if admissions is None
-                    else pc.field("admission_id").isin(admissions)
-                )
-                pending.append(conform(block, EVENTS).filter(wanted))
-            if any(map(len, pending)) and (
-                block is None or sum(table.nbytes for table in pending) >= _EVENT_BLOCK_BYTES
-            ):
-                write_by_shard(pa.concat_tables(pending), count, step.folder / f"{files}.arrow")
-                pending, files = [], files + 1
-        step.finish({}, {"files": files, "left_out": source.reader.left_out - before})
-
-    runner.say("Reading lab results and medications")
-    (step,) = runner.map("events", 1, store)
-    return StoredEvents(
-        [step.folder / f"{n}.arrow" for n in range(step.facts["files"])], Counter(step.facts["left_out"])
-    )

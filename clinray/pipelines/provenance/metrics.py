@@ -1,6 +1,7 @@
 """`metrics.json`, from the tables of all the shards."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,34 +10,46 @@ import pyarrow.compute as pc
 
 from clinray.auditing.findings import REASONS
 from clinray.provenance.evaluation.paper_tables import paper_tables
-from clinray.provenance.evaluation.scores import character_scores, link_scores
+from clinray.provenance.evaluation.scores import precision_recall
 from clinray.provenance.evaluation.top_match import COLUMNS
 from clinray.provenance.links import KINDS
 
 _RESAMPLES = 1000
 
 
-def measure(summaries: pa.Table, tallies: pa.Table, gold: pa.Table, scored: pa.Table, seed: int) -> dict[str, Any]:
-    sums: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
-    keys = ["links", "table", "group", "measure"]
-    for row in tallies.group_by(keys, use_threads=False).aggregate([("value", "sum")]).to_pylist():
-        sums[row["links"]][row["table"]][row["group"]][row["measure"]] = row["value_sum"]
-    totals = {
-        name: pc.sum(summaries[name], min_count=0).as_py()
-        for name in ("words", "sentences", "flagged", *KINDS, *REASONS)
-    }
-    predicted = sums["predicted"]
-    shares = {kind: totals[kind] / max(totals["words"], 1) for kind in KINDS}
-    metrics: dict[str, Any] = {
+def flag_counts(summaries: pa.Table, seed: int) -> dict[str, Any]:
+    """The part that `audit` has too."""
+    return {
         "admissions": pc.count_distinct(summaries["admission_id"]).as_py(),
         "summaries": len(summaries),
-        "summaries_without_sources": pc.sum(pc.equal(summaries["sources"], 0), min_count=0).as_py(),
+        "summaries_without_sources": _total(pc.equal(summaries["sources"], 0)),
+        "sentences": _total(summaries["sentences"]),
+        "flagged_sentences": _total(summaries["flagged"]),
+        "flags": {reason: _total(summaries[reason]) for reason in REASONS},
+        "groups": compare_groups(summaries, seed),
+    }
+
+
+def for_tracking(metrics: dict[str, Any]) -> dict[str, Any]:
+    """Categories and groups are the user's own words, so they stay out of MLflow."""
+    return {name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups", "left_out")}
+
+
+def _total(column: pa.ChunkedArray) -> int:
+    return pc.sum(column, min_count=0).as_py()
+
+
+def measure(summaries: pa.Table, tallies: Iterable[pa.Table], seed: int) -> dict[str, Any]:
+    sums: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
+    for tally in tallies:
+        for links, table, group, name, value in zip(*tally.to_pydict().values(), strict=True):
+            row = sums[links][table][group]
+            row[name] = row.get(name, 0) + value
+    predicted, agreement = sums["predicted"], sums["gold"].pop("agreement", {})
+    shares = {kind: _total(summaries[kind]) / max(_total(summaries["words"]), 1) for kind in KINDS}
+    metrics = flag_counts(summaries, seed) | {
         "links": int(predicted["corpus"]["all"].get("matches", 0)),
         "share_of_words": shares | {"no_source": max(1 - sum(shares.values()), 0)},
-        "sentences": totals["sentences"],
-        "flagged_sentences": totals["flagged"],
-        "flags": {reason: totals[reason] for reason in REASONS},
-        "groups": compare_groups(summaries, seed),
         "copies": {
             f"by_{name}": {
                 group: _copy_shares(row) for group, row in predicted[f"copies_by_{name}"].items() if row["words"]
@@ -46,9 +59,11 @@ def measure(summaries: pa.Table, tallies: pa.Table, gold: pa.Table, scored: pa.T
         "tables": {links: paper_tables(sums[links]) for links in ("predicted", "gold") if sums[links]["corpus"]["all"]},
     }
     if sums["gold"]["links"]["all"].get("found"):
-        metrics["gold"] = {"links_in_data": int(sums["gold"]["links"]["all"]["found"]), "links_scored": len(gold)}
-    if len(gold):
-        metrics |= link_scores(scored, gold) | character_scores(scored, gold)
+        scored = int(agreement["link"]["gold"]) if agreement else 0
+        metrics["gold"] = {"links_in_data": int(sums["gold"]["links"]["all"]["found"]), "links_scored": scored}
+    for name, row in agreement.items():
+        metrics |= precision_recall(name, **row)
+    if agreement:
         metrics["top_match"] = {
             side: {name: row[name] / row["spans"] for name in COLUMNS} for side, row in predicted["top_match"].items()
         }

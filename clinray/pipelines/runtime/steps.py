@@ -1,7 +1,7 @@
 """Work in steps that leave their tables in the job's work folder, so that no finished step is ever done again."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -57,6 +57,12 @@ class Runner:
     work: Location  # where every node keeps unfinished work; it outlives a crash, so that the same command resumes
     shared: list[Location]  # what a worker must be able to see
     say: Callable[[str], None]
+    actors: int = 0  # the most that run steps; with none, plain tasks do
+    threads: int = 1  # the CPUs of each actor
+
+    def on_actors(self, actors: int, threads: int = 1) -> "Runner":
+        """For steps that load much, such as a model: an actor keeps what it has loaded."""
+        return replace(self, actors=actors, threads=threads)
 
     def map(self, name: str, count: int, do: Callable[[int, Step], None], *, gpus: int = 0) -> Sequence[Step]:
         """Have Ray Data call `do(number, step)` for each unfinished step. It must end with `step.finish`."""
@@ -78,7 +84,7 @@ def _run(runner: Runner, name: str, do: Callable[[int, Step], None], pending: di
             return {"refusal": str(error)}
         return {"refusal": ""}
 
-    class OnGpu:
+    class Actor:
         """Ray ends a GPU task's process after each call; an actor keeps what it has loaded."""
 
         def __call__(self, row: dict[str, Any]) -> dict[str, str]:
@@ -88,9 +94,12 @@ def _run(runner: Runner, name: str, do: Callable[[int, Step], None], pending: di
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     numbers = ray.data.from_items([{"number": number} for number in pending], override_num_blocks=len(pending))
-    if gpus:
-        pool = ray.data.ActorPoolStrategy(min_size=1, max_size=min(runner.cluster.gpus, len(pending)))
-        outcomes = numbers.map(OnGpu, compute=pool, num_cpus=1, num_gpus=gpus)
+    if actors := min(runner.actors or (runner.cluster.gpus if gpus else 0), len(pending)):
+        # One step at a time each, or the first actor to be ready would queue up the work of the others.
+        pool = ray.data.ActorPoolStrategy(
+            min_size=1, initial_size=actors, max_size=actors, max_tasks_in_flight_per_actor=1
+        )
+        outcomes = numbers.map(Actor, compute=pool, num_cpus=runner.threads, num_gpus=gpus)
     else:
         outcomes = numbers.map(attempt, num_cpus=1)
     for outcome in progress(outcomes.iter_rows(), name.capitalize(), len(pending)):

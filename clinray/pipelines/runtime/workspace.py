@@ -16,6 +16,7 @@ from clinray.pipelines.runtime.folder import Folder, lasting, runs_folder
 from clinray.records.files.storage import Location
 
 _SCRATCH_PREFIX = "clinray-"
+_PATH = r"/|(?!https?:)\w+://"  # A server has no content to hash.
 
 
 class AlreadyFinished(Exception):
@@ -38,7 +39,7 @@ def claimed(
 ) -> Iterator[Workspace]:
     """`files` are those of the data. Any others that options name are found here."""
     config = options.config()
-    paths = [value for value in config.values() if isinstance(value, str) and re.match(r"/|\w+://", value)]
+    paths = [value for value in config.values() if isinstance(value, str) and re.match(_PATH, value)]
     named = [Location.of(path) for path in paths if path != options.data]
     read = {str(file): file for file in [*files, *named] if file.exists()}
     fingerprint = _hash(sorted((file.name, file.digest()) for file in read.values()))[:16]

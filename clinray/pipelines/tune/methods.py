@@ -25,6 +25,7 @@ from clinray.records.hashes import hashes_of, pack, unpack
 from clinray.records.schema import is_summary
 from clinray.risk.cohort.splits import stratified_parts
 from clinray.settings import Settings
+from clinray.text.clinical.lexicon import Lexicon, load_lexicon
 
 if TYPE_CHECKING:
     import ray
@@ -41,6 +42,7 @@ class ProvenanceTuning:
         method = options.search_space.name
         gold = read_gold(launch.source, options.gold)
         headings, encoder = read_headings(options), options.encoder_for(method)
+        lexicon = load_lexicon(options.lexicon)
         if gold is None:
             raise InputError(f"tuning {method} needs known links; add --gold FILE, or a matches table to the folder")
         check_encoder(encoder)
@@ -75,7 +77,7 @@ class ProvenanceTuning:
 
         get_encoder, gpus = build_encoder(job.runner, shards, encoder, options.device, options.seed)
         task = ray.remote(num_gpus=gpus, max_retries=10)(_prepare)
-        work = ray.put((shards, method, get_encoder, headings))
+        work = ray.put((shards, method, get_encoder, headings, lexicon))
 
         def half(rows: np.ndarray) -> _Half:
             ids = admissions["admission_id"].filter(rows).combine_chunks()
@@ -143,8 +145,11 @@ def _annotated(gold: pa.Table, notes: pa.Table) -> dict[str, pa.Table]:
     return {"links": links, "admissions": pa.Table.from_pylist(rows, schema)}
 
 
-def _prepare(work: tuple["Shards", str, Callable[[], Any], str], number: int, ids: pa.Array) -> list["Prepared"]:
+def _prepare(
+    work: tuple["Shards", str, Callable[[], Any], str, Lexicon], number: int, ids: pa.Array
+) -> list["Prepared"]:
     from clinray.provenance.methods import prepare
 
-    shards, method, get_encoder, headings = work
-    return [prepare(notes, method, get_encoder(), headings) for notes in _each_admission(shards.charts(number), ids)]
+    shards, method, get_encoder, headings, lexicon = work
+    admissions = _each_admission(shards.charts(number), ids)
+    return [prepare(notes, method, get_encoder(), headings, lexicon) for notes in admissions]

@@ -1,1 +1,1 @@
-"""The report of `provenance`."""
+"""The reports of `provenance` and `audit`."""

@@ -6,8 +6,8 @@ from typing import Any
 from clinray.provenance.evaluation.top_match import COLUMNS
 
 
-def caveats(metrics: Mapping[str, Any]) -> list[str]:
-    gold = metrics.get("gold", {"links": 0, "links_in_data": 0, "links_scored": 0})
+def caveats(metrics: Mapping[str, Any], further: Mapping[str, int] | None = None) -> list[str]:
+    gold = {"links": 0, "links_in_data": 0, "links_scored": 0} | metrics.get("gold", {})
     counts = {
         "Summaries with no earlier note": metrics["summaries_without_sources"],
         "Gold links outside the data's notes, and not scored": gold["links"] - gold["links_in_data"],
@@ -19,18 +19,20 @@ def caveats(metrics: Mapping[str, Any]) -> list[str]:
     }
     left_out = metrics.get("left_out", {"notes": {}, "other": {}})
     counts |= {f"Notes left out ({reason.lower()})": count for reason, count in left_out["notes"].items()}
-    counts |= left_out["other"]
+    counts |= left_out["other"] | dict(further or {})
     return [f"{what}: {count:,}" for what, count in counts.items() if count]
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
 
 
 def closing_lines(metrics: Mapping[str, Any], audited: bool, top_match: bool) -> list[str]:
     shares = ", ".join(f"{share:.0%} {kind.replace('_', ' ')}" for kind, share in metrics["share_of_words"].items())
     lines = [f"Summaries: {metrics['summaries']:,}, with {metrics['links']:,} links. Their words: {shares}"]
     if audited:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in metrics["flags"].items() if count)
-        lines.append(
-            f"Flagged:   {metrics['flagged_sentences']:,} of {metrics['sentences']:,} sentences ({reasons or 'none'})"
-        )
+        reasons = tallied(metrics["flags"])
+        lines.append(f"Flagged:   {metrics['flagged_sentences']:,} of {metrics['sentences']:,} sentences ({reasons})")
     if "link_f1" in metrics:
         lines.append(
             f"Link F1:   {metrics['link_f1']:.3f} (precision {metrics['link_precision']:.3f}, recall "

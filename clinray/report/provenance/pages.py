@@ -1,5 +1,7 @@
-"""The admissions that the reader holds. A report has room for a sample and the most flagged; others come on request."""
+"""The admissions that the reader holds. A report has room for a sample and the first in rank; others come on request."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,53 +20,61 @@ _SPANS = ("summary_start", "summary_end", "source_note_id", "source_start", "sou
 _WORDS = ("summary_words_start", "summary_words_end", "source_words_start", "source_words_end")
 
 
-class Pages:
-    def __init__(self, summaries: pa.Table, requested: bool) -> None:
-        """`summaries` are ranked. If they were `requested` by name, every one gets a page, with all its notes."""
-        ranking = summaries["admission_id"].unique().to_pylist()
-        self._sample = ranking if requested else [ranking[at] for at in np.argsort(hashes_of(ranking))[:_SAMPLE]]
-        self.wanted = list(dict.fromkeys([*ranking[:1], *self._sample, *ranking[:_MOST]]))  # in order of priority
-        self._summaries = by_admission(summaries.filter(pc.field("admission_id").isin(self.wanted)))
-        self._requested, self._pages = requested, dict[str, dict[str, Any]]()
+def wanted_pages(summaries: pa.Table, requested: bool) -> dict[str, float]:
+    """Admissions in order of priority, each with the size up to which its page holds the whole chart.
 
-    def add(self, notes: pa.Table, tables: dict[str, pa.Table], headings: Headings) -> None:
-        """Make the pages of one shard, from its notes and results."""
-        wanted = pc.field("admission_id").isin(self.wanted)
-        notes = pa.concat_tables([notes, tables["event_notes"]])
-        own = {name: by_admission(table.filter(wanted)) for name, table in (tables | {"notes": notes}).items()}
-        for admission in own["notes"]:
-            rows: dict[str, list[dict]] = {
-                name: found[admission].to_pylist() if admission in found else [] for name, found in own.items()
-            }
-            self._pages[admission] = self._page(admission, rows, headings)
+    `summaries` are ranked. If they were `requested` by name, every one gets a page, with all its notes.
+    """
+    ranking = summaries["admission_id"].unique().to_pylist()
+    if requested:
+        return dict.fromkeys(ranking, math.inf)
+    sample = [ranking[at] for at in np.argsort(hashes_of(ranking))[:_SAMPLE]]
+    whole = [*ranking[:1], *sample, *ranking[:_SAMPLE]]
+    return {admission: _WHOLE_CHART * (admission in whole) for admission in [*whole, *ranking[:_MOST]]}
 
-    def _page(self, admission: str, rows: dict[str, list[dict]], headings: Headings) -> dict[str, Any]:
-        summaries, notes = self._summaries[admission].to_pylist(), rows["notes"]
-        cited = {row[f"{side}_note_id"] for row in rows["matches"] + rows["flags"] for side in ("summary", "source")}
-        cited |= {summary["summary_note_id"] for summary in summaries}
-        small = admission in self._sample and sum(len(note["text"] or "") for note in notes) <= _WHOLE_CHART
-        kept = [note for note in notes if self._requested or small or note["note_id"] in cited]
-        page = {
-            note["note_id"]: note_data(note) for note in sorted(kept, key=lambda note: (not note["time"], note["time"]))
-        }
-        for copy in rows["copies"]:
-            if copy["note_id"] in page:
-                page[copy["note_id"]]["copies"].append([copy[name] for name in ("start", "end", "kind", *_SPANS[2:])])
-        return {
-            "admission": admission,
-            "omitted": len(notes) - len(kept),
-            "notes": list(page.values()),
-            "summaries": [_summary(row, page[row["summary_note_id"]]["text"], rows, headings) for row in summaries],
-        }
 
-    def finished(self) -> list[dict[str, Any]]:
-        kept, room = list[dict[str, Any]](), _CHARACTERS
-        for page in map(self._pages.__getitem__, self.wanted):
-            size = sum(len(note["text"]) for note in page["notes"])
-            if size <= room or self._requested or not kept:
-                kept.append(page)
-                room -= size
-        return kept
+def make_pages(
+    notes: pa.Table, tables: dict[str, pa.Table], summaries: pa.Table, wanted: Mapping[str, float], headings: Headings
+) -> list[dict[str, Any]]:
+    """The pages for some ranked `summaries`, from their notes and whichever results the job has."""
+    is_wanted = pc.field("admission_id").isin(summaries["admission_id"].unique())
+    tables = tables | {"notes": pa.concat_tables([notes, tables["event_notes"]]), "summaries": summaries}
+    own = {name: by_admission(table.filter(is_wanted)) for name, table in tables.items()}
+
+    def rows(admission: str) -> dict[str, list[dict]]:
+        return {name: found[admission].to_pylist() if admission in found else [] for name, found in own.items()}
+
+    return [_page(admission, rows(admission), wanted[admission], headings) for admission in own["summaries"]]
+
+
+def fitting(sizes: Mapping[str, int]) -> list[str]:
+    """The admissions that a report has room for, from their pages' characters in order of priority."""
+    kept, room = list[str](), _CHARACTERS
+    for admission, size in sizes.items():
+        if size <= room or not kept:
+            kept.append(admission)
+            room -= size
+    return kept
+
+
+def _page(admission: str, rows: dict[str, list[dict]], room: float, headings: Headings) -> dict[str, Any]:
+    summaries, notes = rows["summaries"], rows["notes"]
+    cited = {row["source_note_id"] for name in ("matches", "flags", "omissions") for row in rows.get(name, [])}
+    cited |= {summary["summary_note_id"] for summary in summaries}
+    small = sum(len(note["text"] or "") for note in notes) <= room
+    kept = [note for note in notes if small or note["note_id"] in cited]
+    page = {
+        note["note_id"]: note_data(note) for note in sorted(kept, key=lambda note: (not note["time"], note["time"]))
+    }
+    for copy in rows.get("copies", []):
+        if copy["note_id"] in page:
+            page[copy["note_id"]]["copies"].append([copy[name] for name in ("start", "end", "kind", *_SPANS[2:])])
+    return {
+        "admission": admission,
+        "omitted": len(notes) - len(kept),
+        "notes": list(page.values()),
+        "summaries": [_summary(row, page[row["summary_note_id"]]["text"], rows, headings) for row in summaries],
+    }
 
 
 def note_data(note: dict[str, Any]) -> dict[str, Any]:
@@ -74,17 +84,20 @@ def note_data(note: dict[str, Any]) -> dict[str, Any]:
 
 
 def _summary(row: dict[str, Any], text: str, rows: dict[str, list[dict]], headings: Headings) -> dict[str, Any]:
-    links, flags = (
-        [r for r in rows[name] if r["summary_note_id"] == row["summary_note_id"]] for name in ("matches", "flags")
+    links, flags, omissions = (
+        [each for each in rows.get(name, []) if each["summary_note_id"] == row["summary_note_id"]]
+        for name in ("matches", "flags", "omissions")
     )
+    flags = [flag | {"score": round(flag["score"], 2)} for flag in flags]
     return {
         "id": row["summary_note_id"],
         "rank": row["rank"],
         "group": row["group"],
         "flagged": row["flagged"],
         "links": [[*(link[name] for name in _SPANS), link["kind"], round(link["score"], 2)] for link in links],
-        "flags": [[flag[name] for name in (*_SPANS, "reason", *_WORDS)] for flag in flags],
-        "unsourced": _unsourced(read_prose([text], headings), links),
+        "flags": [[flag[name] for name in (*_SPANS, "reason", "severity", "score", *_WORDS)] for flag in flags],
+        "omissions": [[omission[name] for name in (*_SPANS[2:], "kind", "severity")] for omission in omissions],
+        "unsourced": _unsourced(read_prose([text], headings), links) if "matches" in rows else [],
     }
 
 

@@ -8,13 +8,18 @@ const source = new NotePane(byId("source"));
 const verdicts = new Map(); // from a link, as a line of the matches file, to whether it was accepted
 let page, summary, text, items, current, unsaved;
 
-// Links, flags and stretches without a source, in reading order; a flag comes before the links of its sentence.
+// Links, flags and stretches without a source, in reading order; a flag comes before the links of its sentence, and
+// omissions come last.
 function listItems() {
   const located = ([start, end, note, sourceStart, sourceEnd]) => ({ start, end, note, sourceStart, sourceEnd });
-  const flags = summary.flags.map((row) => ({ ...located(row), name: "flagged", reason: row[5], words: row.slice(6) }));
+  const flags = summary.flags.map((row) => {
+    const name = row[5] === "unsupported" ? "flagged unfound" : "flagged";
+    return { ...located(row), name, reason: row[5], severity: row[6], score: row[7], words: row.slice(8) };
+  });
+  const omissions = summary.omissions.map((row) => ({ ...located([0, 0, ...row]), kind: row[3], severity: row[4] }));
   const links = summary.links.map((row) => ({ ...located(row), name: row[5], score: row[6], line: matchLine(row) }));
   const unsourced = summary.unsourced.map(([start, end]) => ({ start, end, name: "unsourced", note: null }));
-  return [...flags, ...links, ...unsourced].sort((a, b) => a.start - b.start);
+  return [...flags, ...links, ...unsourced].sort((a, b) => a.start - b.start).concat(omissions);
 }
 
 function matchLine([summary_start, summary_end, source_note_id, source_start, source_end]) {
@@ -22,7 +27,7 @@ function matchLine([summary_start, summary_end, source_note_id, source_start, so
   return JSON.stringify({ ...ids, summary_start, summary_end, source_note_id, source_start, source_end });
 }
 
-function openSummary(rank, start = 0, reason = undefined) {
+function openSummary(rank, wanted = (item) => item.reason) {
   choice.value = rank;
   page = JSON.parse(byId(`page-${choice.selectedOptions[0].dataset.page}`).textContent);
   summary = page.summaries.find((each) => each.rank === Number(rank));
@@ -30,8 +35,7 @@ function openSummary(rank, start = 0, reason = undefined) {
   [text, items] = [note.text, listItems()];
   byId("summary-title").textContent = NotePane.label(note);
   source.load(page.notes, page.omitted);
-  const flag = items.findIndex((item) => item.reason && item.start >= start && (!reason || item.reason === reason));
-  choose(Math.max(flag, 0));
+  choose(Math.max(items.findIndex(wanted), 0));
 }
 
 function choose(index) {
@@ -48,16 +52,34 @@ function choose(index) {
   if (item?.note != null) {
     const marked = [{ start: item.sourceStart, end: item.sourceEnd, name: "current" }];
     source.show(item.note, narrower ? [...marked, { start: item.words[2], end: item.words[3], name: "differs" }] : marked);
-  } else source.say("Not found in this chart. Choose a note above to look for yourself.");
+  } else source.say(`${item ? "Not found in this chart. " : ""}Choose a note above to look for yourself.`);
+  listOmissions();
   byId("detail").replaceChildren(...describe(item));
   byId("accept").disabled = byId("reject").disabled = !item?.line;
 }
 
+const badge = (item) => element("span", { className: `severity ${item.severity}` }, item.severity);
+
+function listOmissions() {
+  const buttons = items.flatMap((item, at) => {
+    if (!item.kind) return [];
+    const said = Array.from(source.notes.get(item.note).text).slice(item.sourceStart, item.sourceEnd).join("");
+    const properties = { className: at === current ? "current" : "", onclick: () => choose(at) };
+    return [element("button", properties, badge(item), ` ${item.kind}: ${said}`)];
+  });
+  byId("left-out").hidden = !buttons.length;
+  byId("left-out").replaceChildren(element("b", {}, "Left out"), ...buttons);
+}
+
 function describe(item) {
-  if (!item) return ["This summary has no text to trace."];
+  if (!item) return ["There is nothing to show in this summary."];
   const place = element("span", { className: "muted" }, ` · ${current + 1} of ${items.length}`);
   const note = source.note ? NotePane.label(source.note) : "";
-  if (item.reason) return [element("b", {}, messages[item.reason]), note && `: ${note}`, place];
+  if (item.kind) return [badge(item), " ", element("b", {}, `Left out (${item.kind})`), `: ${note}`, place];
+  if (item.reason) {
+    const evidence = note && `${item.reason === "unsupported" ? "; the nearest is in" : ":"} ${note}`;
+    return [badge(item), " ", element("b", {}, messages[item.reason]), `${evidence} · score ${item.score}`, place];
+  }
   if (!item.line) return ["No source was found for this text.", place];
   const verdict = verdicts.has(item.line) ? (verdicts.get(item.line) ? " · accepted" : " · rejected") : "";
   return [`${item.name[0].toUpperCase()}${item.name.slice(1)} from ${note} · score ${item.score}${verdict}`, place];
@@ -95,6 +117,7 @@ const keys = {
   j: () => step(1),
   k: () => step(-1),
   f: () => step(1, (item) => item.reason),
+  o: () => step(1, (item) => item.kind),
   n: () => turn(1),
   p: () => turn(-1),
   a: () => judge(true),
@@ -110,8 +133,11 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 addEventListener("click", ({ target }) => {
-  const { rank, start } = target.dataset;
-  if (rank) openSummary(rank, Number(start), Object.hasOwn(messages, target.textContent) && target.textContent);
+  const { rank, start, source: note } = target.dataset;
+  const reason = Object.hasOwn(messages, target.textContent) && target.textContent;
+  const isOmission = (item) => item.kind && item.note === note && item.sourceStart === Number(start);
+  const isFlag = (item) => item.reason && item.start >= Number(start) && (!reason || item.reason === reason);
+  if (rank) openSummary(rank, note ? isOmission : isFlag);
 });
 byId("summary-text").onclick = ({ target }) => {
   if (target.dataset.item === undefined || !getSelection().isCollapsed) return;

@@ -1,0 +1,147 @@
+"""From the steps' tables to the results' files. The driver holds a row for each summary, and a few steps' at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from clinray.auditing.findings import REASONS
+from clinray.auditing.summaries import ranked
+from clinray.errors import InputError
+from clinray.options.provenance import SummaryOptions
+from clinray.pipelines.provenance.corpus import Corpus, Piece
+from clinray.pipelines.runtime.job import Job
+from clinray.report.provenance.pages import fitting, make_pages, wanted_pages
+from clinray.report.provenance.review import summary_keys, write_review
+from clinray.text.segment.sections import Headings
+
+if TYPE_CHECKING:
+    from clinray.pipelines.runtime.steps import Step
+
+_ROWS = 50_000  # held at a time
+_LISTED = 1000  # rows of a table in the report
+_SHOWN = ("matches", "flags", "omissions", "copies", "event_notes")
+
+
+class Results:
+    """Each step has the tables `summaries`, `review` and `skipped`, and the fact `dropped`."""
+
+    def __init__(
+        self,
+        job: Job,
+        options: SummaryOptions,
+        corpus: Corpus,
+        drafts: pa.Table | None,
+        steps: Mapping[Piece, "Step"],
+    ) -> None:
+        self.job, self.options, self.corpus, self.drafts = job, options, corpus, drafts
+        self.pieces, self.steps = list(steps), list(steps.values())
+        self.skipped = self.whole("skipped") if steps else pa.table({})
+        found = [step.table("summaries") for step in self.steps]
+        if not any(map(len, found)):
+            self._refuse()
+        numbers = np.repeat(np.arange(len(found)), list(map(len, found)))
+        summaries = ranked(pa.concat_tables(found).append_column("step", pa.array(numbers)), drafts).combine_chunks()
+        self.summaries, self._step_of = summaries.drop_columns("step"), summaries["step"].to_numpy()
+        self.flag_counts: np.ndarray = np.sum([self.summaries[reason].to_numpy() for reason in REASONS], axis=0)
+
+    def _refuse(self) -> None:
+        if len(self.skipped):
+            raise InputError(f"every admission failed, the first with: {self.skipped['reason'][0]}")
+        if self.corpus.admissions is None:
+            raise InputError("no note belongs to an admission; check the admission_id column")
+        given = next((name for name in ("admissions", "summaries") if getattr(self.options, name)), "gold")
+        raise InputError(f"no admission in --{given} has both notes and a summary in the data; check its ids")
+
+    def whole(self, name: str) -> pa.Table:
+        """Only for a table that is small."""
+        return pa.concat_tables(step.table(name) for step in self.steps)
+
+    def counted(self, fact: str) -> Counter[str]:
+        return sum((Counter(step.facts[fact]) for step in self.steps), Counter())
+
+    def left_out(self) -> dict[str, Any]:
+        """For metrics.json: counts of all that was given, and is not in the results."""
+        notes = self.corpus.shards.dropped + self.counted("dropped")
+        other = self.job.source.left_out() + self.corpus.left_out
+        counts: dict[str, Any] = {"skipped_admissions": len(self.skipped)}
+        counts["left_out"] = {"notes": dict(notes.most_common()), "other": dict(other)}
+        if self.options.admissions and self.corpus.admissions is not None:
+            found = pc.count_distinct(self.summaries["admission_id"]).as_py()
+            counts["admissions_not_found"] = len(self.corpus.admissions) - found - len(self.skipped)
+        if self.drafts is not None:
+            failed = self.drafts.filter(pc.is_in(self.drafts["admission_id"], self.skipped["admission_id"].unique()))
+            counts["drafts_without_a_chart"] = len(self.drafts) - len(self.summaries) - len(failed)
+        return counts
+
+    def write(self, names: Sequence[str], metrics: Mapping[str, Any]) -> None:
+        """These tables, summaries.parquet, flags.csv and metrics.json."""
+        folder = self.job.results
+        for name in names:
+            schema, pending = self.steps[0].table(name).schema, []
+            with pq.ParquetWriter(folder / f"{name}.parquet", schema, write_statistics=False) as writer:
+                for step in self.steps:
+                    pending += filter(len, [step.table(name)])
+                    if pending and (step is self.steps[-1] or sum(map(len, pending)) >= _ROWS):
+                        writer.write_table(pa.concat_tables(pending))
+                        pending = []
+        pq.write_table(self.summaries, folder / "summaries.parquet")
+        write_review(self._review_by_rank(), folder / "flags.csv")
+        (folder / "metrics.json").write_text(json.dumps(metrics, indent=2, allow_nan=False) + "\n")
+
+    def leading(self, name: str, counts: np.ndarray) -> list[dict[str, Any]]:
+        """The first rows of a table, in order of `rank`. `counts` says how many rows each summary has."""
+        last = int(np.searchsorted(np.cumsum(counts), _LISTED)) + 1
+        steps = np.unique(self._step_of[:last][counts[:last] > 0])
+        tables = [self._with_rank(number, name).filter(pc.field("rank") <= last) for number in steps]
+        return pa.concat_tables(tables).sort_by("rank")[:_LISTED].to_pylist() if tables else []
+
+    def _with_rank(self, number: int, name: str) -> pa.Table:
+        table, own = self.steps[number].table(name), self.summaries.take(np.flatnonzero(self._step_of == number))
+        return table.append_column("rank", own["rank"].take(pc.index_in(summary_keys(table), summary_keys(own))))
+
+    def _review_by_rank(self) -> Iterator[pa.Table]:
+        """Sorted outside memory: each row is dealt to the file for its stretch of ranks, and each file is sorted."""
+        stretch_of = (np.cumsum(self.flag_counts) - self.flag_counts) // _ROWS
+        files = {int(n): self.job.workspace.scratch / f"review-{n}.arrow" for n in np.unique(stretch_of)}
+        schema = pa.schema({"rank": pa.int64(), "line": pa.string()})
+        with ExitStack() as stack:
+            writers = {n: stack.enter_context(pa.ipc.new_stream(str(file), schema)) for n, file in files.items()}
+            for number in np.unique(self._step_of[self.flag_counts > 0]):
+                rows = self._with_rank(number, "review").select(schema.names)
+                stretches = stretch_of[rows["rank"].to_numpy() - 1]
+                for stretch in np.unique(stretches).tolist():
+                    writers[stretch].write_table(rows.filter(stretches == stretch))
+        for file in files.values():
+            yield pa.ipc.open_stream(file.read_bytes()).read_all().sort_by("rank")
+            file.unlink()
+
+    def pages(self, headings: Headings) -> list[dict[str, Any]]:
+        """The reader's pages, made by the workers."""
+        requested, corpus = bool(self.options.admissions), self.corpus
+        wanted = wanted_pages(self.summaries, requested)
+        rows = np.flatnonzero(pc.is_in(self.summaries["admission_id"], pa.array(list(wanted))))
+        work = [
+            (self.pieces[number], self.steps[number], self.summaries.take(rows[self._step_of[rows] == number]))
+            for number in np.unique(self._step_of[rows])
+        ]
+
+        def make(number: int, step: "Step") -> None:
+            piece, done, summaries = work[number]
+            tables = {name: table for name, table in done.tables().items() if name in _SHOWN}
+            pages = make_pages(corpus.read(piece).notes, tables, summaries, wanted, headings)
+            sizes = {page["admission"]: sum(len(note["text"]) for note in page["notes"]) for page in pages}
+            step.finish({"pages": pa.table({"json": pa.array(map(json.dumps, pages), pa.large_string())})}, sizes)
+
+        sizes, places = {}, {}
+        for step in self.job.runner.map("pages", len(work), make):
+            sizes |= (own := step.facts)
+            places |= {admission: (step, row) for row, admission in enumerate(own)}
+        chosen = wanted if requested else fitting({admission: sizes[admission] for admission in wanted})
+        return [json.loads(step.table("pages")["json"][row].as_py()) for step, row in map(places.__getitem__, chosen)]

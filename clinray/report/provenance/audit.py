@@ -1,0 +1,88 @@
+"""The report of `audit`, and its last lines. Those hold only counts: no id, category or group."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from clinray.auditing.checkers import NO_CHECKER
+from clinray.auditing.findings import UNSUPPORTED
+from clinray.report.page import render
+from clinray.report.provenance.closing import caveats, tallied
+from clinray.report.provenance.whole import reviewing
+
+REFIT = "refit.yaml"
+
+
+def write_audit_report(
+    file: Path,
+    metrics: Mapping[str, Any],
+    summaries: pa.Table,
+    review: list[dict[str, Any]],
+    omissions: list[dict[str, Any]],
+    pages: list[dict[str, Any]],
+    *,
+    source: str,
+) -> None:
+    """`summaries` come ranked, and `review` and `omissions` are the first rows in that order."""
+    checker = metrics["checker"]
+    page = render(
+        "audit.html",
+        title="What the summaries get wrong or leave out",
+        source=source,
+        checker="the rules alone"
+        if checker["name"] == NO_CHECKER
+        else checker.get("model", Path(checker["name"]).name),
+        caveats=_caveats(metrics),
+        omissions=omissions,
+        audited=True,
+        linked=False,
+        **reviewing(metrics, summaries, review, pages),
+    )
+    file.write_text(page, encoding="utf-8")
+
+
+def audit_lines(metrics: Mapping[str, Any]) -> list[str]:
+    flags, gold = metrics["flags"], metrics.get("gold", {})
+    lines = [
+        f"Summaries: {metrics['summaries']:,}, with {metrics['flagged_sentences']:,} of {metrics['sentences']:,} "
+        f"sentences flagged from a score of {metrics['threshold']:.3g}",
+        f"Flags:     {sum(flags.values()) - flags[UNSUPPORTED]:,} contradict the chart and {flags[UNSUPPORTED]:,} are "
+        f"not found in it (severity: {tallied(metrics['severities'])})",
+        f"Omissions: {tallied(metrics['omissions'])}",
+    ]
+    if "flags" in gold:
+        lines.append(f"Gold:      {_rates(gold['flags'])}")
+        lines.append(f"Refit:     {_refit(gold['refit'])}")
+    if omitted := gold.get("omissions"):
+        lines.append(
+            f"Known:     {omitted['found']:,} of {omitted['known']:,} omissions found, and {omitted['others']:,} others listed"
+        )
+    return lines + (["", *left_out] if (left_out := _caveats(metrics)) else [])
+
+
+def _rates(scores: Mapping[str, Any]) -> str:
+    recall, alarms = ("none" if scores[name] is None else f"{scores[name]:.0%}" for name in ("recall", "false_alarms"))
+    return f"flags {recall} of {scores['wrong']:,} wrong sentences and {alarms} of {scores['sentences'] - scores['wrong']:,} right ones"
+
+
+def _refit(refit: Mapping[str, Any] | None) -> str:
+    if refit is None:
+        return "none, since that needs wrong sentences, right ones and some flags"
+    scores = f"out of fold, {_rates(refit['out_of_fold'])}" if refit["out_of_fold"] else "one admission cannot test it"
+    return f"a threshold of {refit['threshold']:.3g}, which {REFIT} holds for --config; {scores}"
+
+
+def _caveats(metrics: Mapping[str, Any]) -> list[str]:
+    checker, gold = metrics["checker"], metrics.get("gold", {})
+    omitted = gold.get("omissions", {"given": 0, "known": 0})
+    counts = {
+        f"Of the checker's {checker['questions']:,} answers, left to the rules ({fault.lower()})": count
+        for fault, count in checker["unusable"].items()
+    }
+    counts["Known errors outside the audited summaries, and not scored"] = gold.get("errors", 0) - gold.get(
+        "errors_scored", 0
+    )
+    counts["Known omissions of other summaries, and not scored"] = omitted["given"] - omitted["known"]
+    return caveats(metrics, counts)
