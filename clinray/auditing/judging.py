@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clinray.auditing.checkers import Checker
+from clinray.auditing.checkers import Checker, Pair
 from clinray.auditing.claims.claims import claims_in
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.claims.verdicts import verdict_findings
-from clinray.auditing.claims.wording import premises, statement
+from clinray.auditing.claims.wording import close_premise, statement, wide_premise
 from clinray.auditing.findings import Finding
 from clinray.auditing.record.history import History
 from clinray.auditing.rules import apply_rules
@@ -17,6 +17,7 @@ from clinray.auditing.scores import CHECKED, RULES_ALONE, Scorer, scorer
 
 Linked = Mapping[int, tuple[int, ...]]  # for a summary's sentence, the source sentences that an encoder links it to
 _SETTLED = 4.5  # A finding with this prior needs no second opinion.
+_BORNE_OUT = 0.9  # Nor does a claim that its closest evidence supports with this chance, if nothing speaks against it.
 
 
 @dataclass
@@ -51,11 +52,20 @@ def judge(history: History, summary: int, linked: Linked) -> Iterator[Judged]:
 
 
 def consult(checker: Checker, judged: list[Judged]) -> None:
-    """Add the checker's verdicts. It is asked once, and never the same thing twice."""
-    asked = [(each, statement(each.evidence), premises(each.evidence)) for each in judged if each.is_open]
-    pairs = list(dict.fromkeys((premise, said) for _, said, both in asked for premise in both))
-    answers = dict(zip(pairs, checker.check(pairs), strict=True)) if pairs else {}
-    for each, said, both in asked:
-        close, whole = (answers[premise, said] for premise in both)
-        if not np.isnan([close, whole]).any():
-            each.verdicts = verdict_findings(each.evidence, close, whole)
+    """Add the checker's verdicts: on the closest evidence, and where that leaves a doubt, on all of it."""
+    answers: dict[Pair, np.ndarray] = {}
+
+    def ask(pairs: list[Pair]) -> list[np.ndarray]:
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in answers]:
+            answers.update(zip(new, checker.check(new), strict=True))
+        return [answers[pair] for pair in pairs]
+
+    claims = [each for each in judged if each.is_open]
+    pairs = [(close_premise(each.evidence), statement(each.evidence)) for each in claims]
+    closest = ask(pairs)
+    for at, each in enumerate(claims):
+        if closest[at][0] < _BORNE_OUT or each.evidence.against:
+            pairs[at] = wide_premise(each.evidence), pairs[at][1]
+    for each, close, wide in zip(claims, closest, ask(pairs), strict=True):
+        if not np.isnan([close, wide]).any():
+            each.verdicts = verdict_findings(each.evidence, close, wide)

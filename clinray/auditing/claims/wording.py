@@ -1,23 +1,31 @@
 """A claim and its evidence as a checker reads them: in plain words, and where they mean the same, in the same words."""
 
 import calendar
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.record.directives import names_allergy
+from clinray.auditing.record.measurements import NO_SUBJECT
 from clinray.auditing.record.medications import AT_HOME
 from clinray.auditing.record.passages import Passage
+from clinray.auditing.record.record import Record
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.quantities import FREQUENCY, HINTED, TIME, equal
+from clinray.text.clinical.quantities import FREQUENCY, HINTED, TIME, compare, equal
 from clinray.text.clinical.reading import Reading
 from clinray.text.segment.layout import COLON, QUESTION
 from clinray.text.segment.sections import FAMILY_HISTORY
 from clinray.text.segment.signs import QUERIED, UNTICKED
 
-_BUDGET = 120  # words of evidence; the model's time grows with them, and its accuracy does not
+_CLOSE, _WIDE = 70, 160  # words of evidence; the model's time grows with them
 _LEAST_SHARE = 0.15  # of the claim's weight
 _SLIGHT = 8  # words; a shorter sentence leans on the one before it
 _LONGEST_LABEL = 6
+_PANEL = 3  # results in one sentence, from which only those that bear on the claim are given
+_GLOSS = re.compile(r"\b([^()]{4,80}) \(\1\)", re.IGNORECASE)  # what "atrial fibrillation (AF)" is spelled out to
 _INTRODUCTIONS = {
     AT_HOME: "Home medications: ",
     FAMILY_HISTORY: "Family history: ",
@@ -48,7 +56,7 @@ def plain(reading: Reading, start: int, end: int, rewrites: Rewrites | None = No
     sentence = prose.sentence_of[start]
     closing = prose.ends[sentence] if end == prose.bounds[sentence + 1] else at
     ending = text[at:closing] if closing > at else "%" * (text[at : at + 1] == "%")
-    return " ".join("".join([*pieces, ending]).split())
+    return _GLOSS.sub(r"\1", " ".join("".join([*pieces, ending]).split()))
 
 
 def statement(evidence: Evidence) -> str:
@@ -57,7 +65,9 @@ def statement(evidence: Evidence) -> str:
     start = _after_label(claim.clause, claim.start)
     said = plain(reading, start, claim.clause.end)
     if claim.subject and (first := _after_label(claim.sentence, claim.subject.start)) < claim.subject.stop:
-        said = f"{plain(reading, first, claim.subject.stop)} {said}"
+        people = evidence.lexicon.words("audit", "the_patient")
+        described = not people.isdisjoint(reading.words(first, claim.subject.stop))  # and so a claim of its own
+        said = f"{'the patient' if described else plain(reading, first, claim.subject.stop)} {said}"
     return _sentence(_introduction(claim.sentence) + said)
 
 
@@ -68,13 +78,23 @@ def _after_label(passage: Passage, start: int) -> int:
     return after if any(word.roles & VERB for word in passage.between(after + 1, passage.end)) else start
 
 
-def premises(evidence: Evidence) -> tuple[str, str]:
-    """The few sentences that hold most of the claim, and all that bear on it. Each is in time order."""
-    close = evidence.cover[:2]
+def close_premise(evidence: Evidence) -> str:
+    """The few sentences that between them hold most of the claim."""
+    return _premise(evidence, [*evidence.cover[:3], *_beside(evidence, evidence.cover[:1])], _CLOSE)
+
+
+def wide_premise(evidence: Evidence) -> str:
+    """All that bears on the claim, for it or against it."""
+    cover, record = evidence.cover, evidence.record
     others = [passage for passage in evidence.candidates if evidence.share(passage) >= _LEAST_SHARE]
-    wanted = [*evidence.cover, *_beside(evidence, close[:1]), *evidence.against, *others[:4]]
-    wanted += [*_beside(evidence, close[1:]), *others[4:]]
-    return _premise(evidence, close), _premise(evidence, wanted)
+    wanted = [*cover, *_beside(evidence, cover[:1]), *evidence.against, *others[:3], *_beside(evidence, cover[1:])]
+    wanted += [
+        record.sentence(at)
+        for passage in cover[:2]
+        for at in (passage.sentence - 1, passage.sentence + 1)
+        if at in record.prose.sentences_in(passage.note)
+    ]
+    return _premise(evidence, wanted + others[3:6], _WIDE)
 
 
 def _beside(evidence: Evidence, passages: list[Passage]) -> Iterable[Passage]:
@@ -87,38 +107,94 @@ def _beside(evidence: Evidence, passages: list[Passage]) -> Iterable[Passage]:
                 yield record.sentence(at)
 
 
-def _premise(evidence: Evidence, wanted: list[Passage]) -> str:
-    chosen, room, record = list[Passage](), _BUDGET, evidence.record
+def _premise(evidence: Evidence, wanted: list[Passage], room: int) -> str:
+    """As many of the sentences as there is room for, in time order, and then the values that the claim names."""
+    chosen, record, values = dict[Passage, list[range]](), evidence.record, list(_values(evidence))
+    agreed = {value.subject for value in values if value.agrees}
     for passage in dict.fromkeys(wanted):
-        if len(passage.words) <= room or not chosen:
-            chosen.append(passage)
-            room -= len(passage.words)
-    chosen.sort(key=lambda passage: (record.times[passage.note], passage.start))
+        spans = _bearing(evidence, passage, agreed)
+        if spans and ((words := sum(map(len, spans))) <= room or not chosen):
+            chosen[passage], room = spans, room - words
     lines, note = [], -1
-    for passage in chosen:
+    for passage in sorted(chosen, key=lambda passage: (record.times[passage.note], passage.start)):
         days = evidence.history.days_of(passage.note, 0) if evidence.clause.dates and passage.note != note else ()
         dated, note = "".join(f"{calendar.month_name[month]} {day}: " for month, day in days), passage.note
-        said = plain(record.reading, passage.start, passage.end, _in_the_claims_words(evidence, passage))
+        rewrites = _in_the_claims_words(evidence, passage)
+        said = ", ".join(plain(record.reading, span.start, span.stop, rewrites) for span in chosen[passage])
         lines.append(_sentence(dated + _introduction(passage) + said))
     shown = (" ".join(record.reading.words(mention.start, mention.end)) for mention in evidence.shown)
-    return " ".join([*lines, *_events(evidence), *(f"The values show {condition}." for condition in shown)])
+    given = [index for spans in chosen.values() for span in spans for index in _quantities_in(record, span)]
+    lines += dict.fromkeys(value.text for value in values if not _has(record, given, value.ours))
+    return " ".join([*lines, *(f"The values show {condition}." for condition in shown)])
 
 
-def _events(evidence: Evidence) -> list[str]:
-    """The latest event that has each of the claim's values, or else the latest of the same name."""
-    record, rows = evidence.record, set()
-    for index in evidence.clause.quantities if record.events else ():
-        if (subject := record.measurements.subjects[index]) >= 0:
-            readings = evidence.history.readings(subject)
-            listed = readings.events >= 0
-            same = listed & (readings.quantities["value"] == record.reading.quantities["value"][index])
-            rows.update(readings.events[same if same.any() else listed][-1:].tolist())
-    return [_sentence(record.events.text(row)) for row in sorted(rows)] if record.events else []
+class _Value(NamedTuple):
+    ours: int  # a quantity of the claim
+    subject: int
+    agrees: bool
+    text: str
+
+
+def _values(evidence: Evidence) -> Iterator[_Value]:
+    """For each result in the claim, the chart's same value, or else its latest."""
+    record = evidence.record
+    for index in evidence.clause.quantities:
+        subject = record.measurements.subject_in(evidence.claim.sentence, index)
+        if subject == NO_SUBJECT:
+            continue
+        readings, tracked = evidence.history.readings(subject), record.measurements.is_tracked(subject)
+        same, rivals = compare(record.reading.quantities[index : index + 1], readings.quantities)
+        given = (same if same.any() else rivals & readings.measured) & (tracked | (readings.events >= 0))
+        for at in np.flatnonzero(given)[-1:].tolist():
+            if record.events and readings.events[at] >= 0:
+                text = record.events.text(readings.events[at])
+            else:
+                span = _result(record, int(record.reading.quantity_starts.searchsorted(readings.quantities["start"][at])))
+                text = plain(record.reading, span.start, span.stop)
+            yield _Value(index, subject, bool(same.any()), _sentence(text))
+
+
+def _quantities_in(record: Record, span: range) -> range:
+    return range(*record.reading.quantity_starts.searchsorted((span.start, span.stop)).tolist())
+
+
+def _has(record: Record, quantities: Sequence[int], wanted: int) -> bool:
+    every = record.reading.quantities
+    return bool(compare(every[wanted : wanted + 1], every[list(quantities)])[0].any())
+
+
+def _result(record: Record, quantity: int) -> range:
+    """The tokens from the name of what is measured to the end of its value."""
+    head, end = int(record.measurements.heads[quantity]), int(record.reading.quantities["end"][quantity])
+    names = (mention.start for mention in record.around(head).mentions if mention.start <= head < mention.end)
+    return range(next(names, head), end)
+
+
+def _bearing(evidence: Evidence, passage: Passage, agreed: set[int]) -> list[range]:
+    """The sentence's tokens. Of a panel of results, not those that the claim doesn't name or has found elsewhere."""
+    record, subjects = evidence.record, evidence.record.measurements.subjects
+    results = [index for index in passage.quantities if record.measurements.is_tracked(subjects[index])]
+    if len({subjects[index] for index in results}) < _PANEL:
+        return [range(passage.start, passage.end)]
+    kept = np.ones(passage.end - passage.start, bool)
+    for index in results:
+        span = _result(record, index)
+        named = subjects[index] not in agreed and not evidence.clause.keys.isdisjoint(passage[span.start].terms)
+        if not (named or (subjects[index] in agreed and _has(record, evidence.clause.quantities, index))):
+            kept[span.start - passage.start : span.stop - passage.start] = False
+    edges = (passage.start + np.flatnonzero(np.diff(kept, prepend=False, append=False))).tolist()
+    return [
+        range(start, end)
+        for start, end in zip(edges[::2], edges[1::2], strict=True)
+        if any(not evidence.clause.keys.isdisjoint(word.terms) for word in passage.between(start, end) if word.telling)
+        or any(_has(record, evidence.clause.quantities, index) for index in _quantities_in(record, range(start, end)))
+    ]
 
 
 def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
     """Lasix as furosemide, 3/12 as three months, and 10/2 as February 10, where that is how the claim has them."""
     clause, reading, rewrites = evidence.clause, evidence.record.reading, Rewrites()
+    text, starts = reading.prose.readable[clause.note], reading.prose.tokens.starts[passage.start : passage.end]
     short_forms = dict(evidence.short_forms.values())
     for word in passage.words:
         if full := short_forms.get(word.text):
@@ -138,12 +214,12 @@ def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
     for ours in reading.quantities[clause.quantities]:
         for theirs in reading.quantities[passage.quantities] if ours["dimension"] and ours["form"] != HINTED else ():
             reworded = ours["dimension"] == FREQUENCY or ours["size"] != theirs["size"] or ours["dimension"] == TIME
-            if reworded and ours["dimension"] == theirs["dimension"] and equal(ours, theirs):
+            alone = reading.prose.tokens.starts[theirs["end"] - 1] not in starts[theirs["end"] - passage.start :]
+            if reworded and alone and ours["dimension"] == theirs["dimension"] and equal(ours, theirs):
                 rewrites[int(theirs["start"])] = (
                     int(theirs["end"]),
                     plain(reading, ours["start"], ours["end"]).rstrip("."),
                 )
-    text, starts = reading.prose.readable[clause.note], reading.prose.tokens.starts[passage.start : passage.end]
     for ours in clause.dates:
         for theirs in passage.dates:
             start, end = (passage.start + starts.searchsorted((theirs.start, theirs.end))).tolist()

@@ -43,6 +43,9 @@ follow_up: >
 after_discharge: outpatient surveillance nonemergent nonurgent elective
 incidental: incidental incidentally incidentaloma
 
+# With one of these, a sentence's subject describes the patient.
+the_patient: old woman man female male lady gentleman girl boy infant
+
 sides: left right bilateral
 # One for the other, in a sentence that is otherwise the same, changes its meaning.
 opposites: [increased decreased, increased reduced, improved worsened, better worse, high low, higher lower, upper lower,

@@ -5,7 +5,7 @@ always: {
   c/f: concern for, c/w: consistent with, c/b: complicated by, d/t: due to, d/w: discussed with, p/w: presented with,
   f/u: follow up, b/l: bilateral, bilat: bilateral, i/s/o: in the setting of, iso: in the setting of, e/o: evidence of,
   s/o: suggestive of, s/s: signs and symptoms, s/sx: signs and symptoms, w/u: workup, y/o: year old, y.o.: year old,
-  yo: year old, yof: year old female, yom: year old male, vs: versus, approx: approximately, incr: increased,
+  yo: year old, yof: year old female, yom: year old male, approx: approximately, incr: increased,
   decr: decreased, neg: negative, pos: positive, poss: possible, prob: probable, rpt: repeat, pls: please, yest: yesterday,
   tmrw: tomorrow, wk: week, wks: weeks, yr: year, yrs: years, hrs: hours, mos: months, mins: minutes, appt: appointment,
   dx: diagnosis, ddx: differential diagnosis, sx: symptoms, rx: treatment, mgmt: management, eval: evaluation,
@@ -198,7 +198,7 @@ always: {
   lytes: electrolytes, lft: liver function tests, lfts: liver function tests, tft: thyroid function tests,
   tfts: thyroid function tests, coags: coagulation tests, abg: arterial blood gas, vbg: venous blood gas, ua: urinalysis,
   msu: urine culture, ucx: urine culture, bcx: blood cultures, bcs: blood cultures, cx: culture, cxs: cultures,
-  bx: biopsy, ag: antigen, rvp: respiratory viral panel, hb: hemoglobin, hgb: hemoglobin, hct: hematocrit,
+  bx: biopsy, rvp: respiratory viral panel, hb: hemoglobin, hgb: hemoglobin, hct: hematocrit,
   wbc: white cell count, wcc: white cell count, anc: neutrophil count, neuts: neutrophils, plt: platelets, plts: platelets,
   na: sodium, k: potassium, cl: chloride, hco3: bicarbonate, bicarb: bicarbonate, phos: phosphate, po4: phosphate,
   cr: creatinine, creat: creatinine, scr: creatinine, crcl: creatinine clearance, bun: urea nitrogen, urean: urea nitrogen,
@@ -239,6 +239,7 @@ dose_units: mg mcg g ml units unit puff puffs tab tabs
 by_context:
   "2/2": {"": bottles sets on from through thru until since by dose, secondary to: ""}
   ac: {before meals: hs insulin lispro, anticoagulation: hold held resume af afib dvt pe bleed bleeding}
+  ag: {anion gap: -NUMBER closed, antigen: ""}
   as: {aortic stenosis: CAPITALS}
   asa: {"": class grade score ii iii, aspirin: ""}
   bc: {blood cultures: growth ng ngtd sent taken grew neg pos negative positive pending}
@@ -302,6 +303,7 @@ by_context:
   toe: {transesophageal echocardiogram: CAPITALS}
   tr: {tricuspid regurgitation: trace trivial mild moderate mod severe}
   tx: {transferred: from, transplant: kidney renal liver, treatment: ""}
+  vs: {vital signs: CAPITALS, versus: ""}
   u: {units: NUMBER-}
   us: {ultrasound: ruq renal abdominal abd pelvic doppler duplex liver guided}
 
