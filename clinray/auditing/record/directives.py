@@ -8,7 +8,7 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import DRUG, DRUG_CLASS
-from clinray.text.clinical.context import DENIED, OTHER, PLANNED
+from clinray.text.clinical.context import DENIED, OTHER, PLANNED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import FREQUENCY, MASS
 from clinray.text.segment.layout import BULLET
@@ -65,7 +65,7 @@ def allergens_in(passage: Passage) -> list[Mention]:
             if not any(word.text.startswith("tolerat") for word in passage.between(0, drug.start))
         ]
     cues = passage.reading.lexicon.words("audit", "allergy")
-    said = [word.token for word in passage.words if word.text in cues and not word.states & (DENIED | OTHER)]
+    said = [word.token for word in passage.words if word.text in cues and not word.states & (perhaps(DENIED) | OTHER)]
     nearest = (min(drugs, key=lambda drug: abs(drug.start - token), default=None) for token in said)
     return [
         drug

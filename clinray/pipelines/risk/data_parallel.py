@@ -1,97 +1,100 @@
 """The main fit, on Ray Train: data-parallel, with checkpoints that outlast a lost worker, node or driver."""
 
-import json
-import secrets
-import tempfile
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import ray
+import ray.cloudpickle
 import ray.train
-import torch
-import torch.distributed as dist
-from ray.train.collective import broadcast_from_rank_zero
-from ray.train.torch import TorchConfig, get_device
 
 from clinray.pipelines import EMBEDDED
 from clinray.pipelines.risk.curve import CURVE, CurveOfCheckpoints, following
-from clinray.pipelines.risk.fits import Curve, Fit, Fitter, finite
-from clinray.pipelines.runtime.cluster import require_visible, silence, users_errors
-from clinray.pipelines.runtime.ray_private import data_parallel_trainer
+from clinray.pipelines.runtime.cluster import silence, users_errors
+from clinray.pipelines.runtime.ray_private import HEAD, data_parallel_trainer
+from clinray.pipelines.runtime.steps import Step
+from clinray.records.files.storage import Location
 
-CHECKPOINT_SECONDS = 2  # An epoch ends in a checkpoint unless the last one is younger than this.
+if TYPE_CHECKING:
+    from clinray.pipelines.risk.fits import Fit, Fitter, Order
+
+OnEpoch = Callable[[dict[str, float]], None]  # called on the driver, from another thread, with each point of the curve
 _MAX_FAILURES = 3
 
 
-def run_on_ray_train(
-    fitter: Fitter, fit: Fit, workers: int, scratch: Path, on_epoch: Callable[[dict[str, float]], None]
-) -> None:
-    """`on_epoch` is called on the driver, from another thread, with each point of the curve."""
+def run_on_ray_train(fitter: "Fitter", fit: "Fit", workers: int, scratch: Path, on_epoch: OnEpoch) -> None:
     if fit.step.done:
         return
-    runner, features = fitter.runner, fitter.features(fit)
+    order, threads = fitter.order(fit, with_features=True), fitter.runner.cluster.threads_for(workers)
     with users_errors():
-        ray.get(features)  # The workers are about to take the CPUs that this task needs.
-    threads = runner.cluster.threads_for(workers)
-    config = {"fit": fit, "inputs": [fitter.shared_corpus, features], "gpus": fitter.gpus, "threads": threads}
-    # torch's own meeting point listens on every address, so on one machine the workers meet at a file instead.
-    config |= {"shared": runner.shared, "meet_in": scratch if EMBEDDED and workers > 1 else None}
-    curve = fit.step.folder / CURVE
-    silence("ray.train")
-    trainer = data_parallel_trainer()(
-        _work,
-        train_loop_config=config,
-        backend_config=TorchConfig() if workers > 1 and not EMBEDDED else None,
-        scaling_config=ray.train.ScalingConfig(
-            num_workers=workers, use_gpu=bool(fitter.gpus), resources_per_worker={"CPU": threads}
-        ),
-        run_config=ray.train.RunConfig(
-            name="checkpoints",
-            storage_path=fit.step.folder.path,
-            storage_filesystem=fit.step.folder.filesystem,
-            failure_config=ray.train.FailureConfig(max_failures=_MAX_FAILURES),
-            checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
-            callbacks=[CurveOfCheckpoints(curve)],  # type: ignore[list-item]
-        ),
+        ray.get(order.features)  # The workers are about to take the CPUs that this task needs.
+    scaling = ray.train.ScalingConfig(
+        num_workers=workers, use_gpu=bool(fitter.gpus), resources_per_worker={"CPU": threads}
     )
-    with following(lambda: fit.step.facts if fit.step.done else curve.read_json(), on_epoch), users_errors():
-        trainer.fit()
+    # torch's own meeting point listens on every address, so on one machine the workers meet at a file instead.
+    work = partial(_work, order, threads, scratch if EMBEDDED and workers > 1 else None)
+    with _following(fit.step, on_epoch), users_errors():
+        _fit(work, scaling, fit.step.folder)
 
 
-def _work(config: dict[str, Any]) -> None:
-    fit: Fit = config["fit"]
-    context, (corpus, features) = ray.train.get_context(), ray.get(config["inputs"])
-    leads, together = context.get_world_rank() == 0, context.get_world_size() > 1
-    require_visible(config["shared"])
-    torch.set_num_threads(config["threads"])
-    if config["gpus"]:
-        torch.cuda.set_device(get_device())
-    if config["meet_in"]:
-        meeting = (config["meet_in"] / broadcast_from_rank_zero(secrets.token_hex(8))).as_uri()
-        rank, size = context.get_world_rank(), context.get_world_size()
-        dist.init_process_group("nccl" if config["gpus"] else "gloo", meeting, rank=rank, world_size=size)
-    curve: Curve = []
-    resume, saved = None, float("-inf")
-    if checkpoint := ray.train.get_checkpoint():
-        with checkpoint.as_directory() as folder:
-            resume, curve = Path(folder, "state").read_bytes(), json.loads(Path(folder, CURVE).read_bytes())
+class HeadStart:
+    """Ray Train, with one worker on this machine, started before there is anything to fit.
 
-    def on_epoch(point: dict[str, float], state: Callable[[], bytes]) -> None:
-        nonlocal saved
-        curve.append(finite(point))
-        due = [time.monotonic() - saved >= CHECKPOINT_SECONDS]
-        if together:
-            dist.broadcast_object_list(due)
-        if not due[0]:
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "state").write_bytes(state())
-            Path(folder, CURVE).write_text(json.dumps(curve))
-            ray.train.report(curve[-1], ray.train.Checkpoint.from_directory(folder) if leads else None)
-        saved = time.monotonic()
+    Its five processes take longer to start than a small fit takes to run, so they start while the notes are read. Until
+    its order comes the worker only waits, so it holds no CPU.
+    """
 
-    model = fit.train(corpus, features, config["gpus"], resume=resume, on_epoch=on_epoch)
-    if leads:
-        fit.finish(model, corpus, curve)
+    def __init__(self, step: Step, model: str, threads: int, scratch: Path) -> None:
+        self._step, self._file = step, scratch / "order"
+        scaling = ray.train.ScalingConfig(resources_per_worker={"CPU": 0, HEAD: 0.001})
+        work = partial(_work_when_ordered, self._file, model, threads)
+        self._running = ray.remote(num_cpus=0, max_retries=0)(_fit).remote(work, scaling, step.folder)
+
+    def order(self, order: "Order") -> None:
+        (draft := self._file.with_suffix(".part")).write_bytes(ray.cloudpickle.dumps(order))
+        draft.rename(self._file)
+
+    def wait(self, on_epoch: OnEpoch) -> None:
+        with _following(self._step, on_epoch), users_errors():
+            ray.get(self._running)
+
+
+def _following(step: Step, on_epoch: OnEpoch) -> AbstractContextManager[None]:
+    return following(lambda: step.facts if step.done else (step.folder / CURVE).read_json(), on_epoch)
+
+
+def _fit(work: Callable[[], None], scaling: ray.train.ScalingConfig, folder: Location) -> None:
+    silence("ray.train")
+    backend = None
+    if scaling.num_workers != 1 and not EMBEDDED:
+        from ray.train.torch import TorchConfig
+
+        backend = TorchConfig()
+    run = ray.train.RunConfig(
+        name="checkpoints",
+        storage_path=folder.path,
+        storage_filesystem=folder.filesystem,
+        failure_config=ray.train.FailureConfig(max_failures=_MAX_FAILURES),
+        checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
+        callbacks=[CurveOfCheckpoints(folder / CURVE)],  # type: ignore[list-item]
+    )
+    data_parallel_trainer()(lambda: work(), backend_config=backend, scaling_config=scaling, run_config=run).fit()
+
+
+def _work(order: "Order", threads: int, meet_in: Path | None) -> None:
+    from clinray.pipelines.risk.train_worker import work  # Only the workers need torch.
+
+    work(order, threads, meet_in)
+
+
+def _work_when_ordered(file: Path, model: str, threads: int) -> None:
+    from clinray.pipelines.risk.train_worker import work
+    from clinray.risk.settings import MODELS
+
+    MODELS[model].load()
+    while not file.exists():
+        time.sleep(0.05)
+    work(ray.cloudpickle.loads(file.read_bytes()), threads, None)

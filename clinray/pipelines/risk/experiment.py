@@ -1,6 +1,6 @@
 """What `train`, `compare` and `tune` share: a corpus, and the splits on which models are tested."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -33,14 +33,17 @@ class Experiment:
         return [*self.study.left_out_lines(), self.study.headline(), split, ""]
 
 
-def begin_experiment(launch: Launch, options: FittingOptions, models: Collection[str]) -> Experiment:
+def begin_experiment(
+    launch: Launch, options: FittingOptions, models: Collection[str], on_begun: Callable[[Job], None] = lambda job: None
+) -> Experiment:
+    """`on_begun` is called as soon as Ray is up."""
     reads = {MODELS[name].reads for name in models}
     study = plan_study(launch.source, options, reads)
     study.outcome.check(study.stays)
     from clinray.text.clinical.lexicon import load_lexicon
 
     lexicon = load_lexicon(options.lexicon) if any(MODELS[name].reads_context for name in models) else None
-    job = launch.begin()
+    on_begun(job := launch.begin())
     tracker = launch.track(job)
     from clinray.pipelines.risk.tokenising import keep_tokens, tokenise
     from clinray.risk.cohort.giveaways import refuse_giveaways

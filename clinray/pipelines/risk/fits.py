@@ -42,6 +42,9 @@ class Fit:
     def saved_model(self) -> Location:
         return self.step.folder / "model"
 
+    def features(self, corpus: Corpus, seed: int) -> Features:
+        return fit_features(self.name, self.settings, corpus.take(self.split == TRAIN), seed)
+
     def train(self, corpus: Corpus, features: Features, gpus: int, **hooks: Any) -> Model:
         train, val = corpus.take(self.split == TRAIN), corpus.take(self.split == VAL)
         device = "cuda" if gpus else "cpu"
@@ -57,6 +60,17 @@ class Fit:
         self.step.finish({"predictions": predictions}, curve)
 
 
+@dataclass(frozen=True)
+class Order:
+    """All that Ray Train's workers are given. Without `features`, they work them out."""
+
+    fit: Fit
+    corpus: ray.ObjectRef
+    features: ray.ObjectRef | None
+    gpus: int
+    shared: list[Location]
+
+
 def finite(point: dict[str, float]) -> dict[str, float]:
     """A point of a curve as JSON can hold it. AUROC is undefined where validation has one class."""
     return {name: float(value) for name, value in point.items() if np.isfinite(value)}
@@ -67,7 +81,7 @@ _read_ahead = ray.remote(read_ahead)
 
 @ray.remote(num_cpus=1, max_retries=10)
 def _fit_features(fit: Fit, corpus: Corpus, seed: int) -> Features:
-    return fit_features(fit.name, fit.settings, corpus.take(fit.split == TRAIN), seed)
+    return fit.features(corpus, seed)
 
 
 @ray.remote(num_cpus=1, max_retries=10)
@@ -105,6 +119,10 @@ class Fitter:
         if key not in self._features:
             self._features[key] = _fit_features.remote(fit, self.shared_corpus, self.seed)
         return self._features[key]
+
+    def order(self, fit: Fit, *, with_features: bool) -> Order:
+        features = self.features(fit) if with_features else None
+        return Order(fit, self.shared_corpus, features, self.gpus, self.runner.shared)
 
     def run(self, fits: Sequence[Fit]) -> None:
         """Finish every fit that is not yet finished, in parallel."""

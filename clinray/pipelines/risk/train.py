@@ -9,38 +9,61 @@ import numpy as np
 import pyarrow as pa
 
 from clinray.options.risk import TrainOptions
+from clinray.pipelines import EMBEDDED
 from clinray.pipelines.risk.experiment import Experiment, begin_experiment
-from clinray.pipelines.runtime.job import Launch
+from clinray.pipelines.runtime.job import Job, Launch
 from clinray.records.categories import OTHERS
 from clinray.records.files.storage import Location
 from clinray.risk.cohort import splits
 from clinray.risk.seen import remember
+from clinray.risk.settings import MODELS
 
 if TYPE_CHECKING:
+    from clinray.pipelines.risk.data_parallel import HeadStart
+    from clinray.pipelines.runtime.steps import Step
     from clinray.pipelines.runtime.tracking import Tracker
 
 _FINAL = -1  # the fold of the model that is kept after cross-validation
 
 
 def run(options: TrainOptions) -> None:
+    started = None
+
+    def start(job: Job) -> None:
+        nonlocal started
+        started = _head_start(job, options)
+
     with Launch("train", options) as launch:
-        _train(begin_experiment(launch, options, [options.model]), options)
+        experiment = begin_experiment(launch, options, [options.model], start)
+        _train(experiment, options, started)
 
 
-def _train(experiment: Experiment, options: TrainOptions) -> None:
-    from clinray.pipelines.risk.data_parallel import run_on_ray_train
-    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
-    from clinray.pipelines.risk.results import publish_scores, write_predictions
+def _step(job: Job, name: str, fold: int) -> "Step":
     from clinray.pipelines.runtime.steps import Step
-    from clinray.report.risk.read import WhatWasRead
-    from clinray.risk.model import Model
+
+    return Step(job.runner.work / "fits" / f"{name}-{fold}")
+
+
+def _head_start(job: Job, options: TrainOptions) -> "HeadStart | None":
+    """Not where the waiting worker would hold a GPU, or a node, that other work needs first."""
+    step, cluster = _step(job, options.model, _FINAL if options.folds else 0), job.runner.cluster
+    alone = EMBEDDED and options.workers == 1 and MODELS[options.model].neural
+    if not alone or step.done or cluster.gpus_for(options.device):
+        return None
+    from clinray.pipelines.risk.data_parallel import HeadStart
+
+    return HeadStart(step, options.model, cluster.threads_for(1), job.workspace.scratch)
+
+
+def _train(experiment: Experiment, options: TrainOptions, started: "HeadStart | None") -> None:
+    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
 
     job, tracker, study = experiment.job, experiment.tracker, experiment.study
     lineup, outcome, stays = options.lineup(), study.outcome, study.stays
     folds, corpus = experiment.folds, experiment.corpus
 
     def plan(name: str, fold: int, split: np.ndarray) -> Fit:
-        step = Step(job.runner.work / "fits" / f"{name}-{fold}")
+        step = _step(job, name, fold)
         is_kept = name == options.model and (fold == _FINAL or not options.folds)
         about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
         about |= {
@@ -57,11 +80,25 @@ def _train(experiment: Experiment, options: TrainOptions) -> None:
         job.runner, corpus, lineup, gpus_for_models(job.runner, lineup, options.device, options.workers), options.seed
     )
     job.say(f"Training {' and '.join(lineup)}")
-    if not main.step.done:
+    if started and not options.folds:  # beside the baseline, which is soon done
+        started.order(fitter.order(main, with_features=False))
+    elif not main.step.done:
         fitter.features(main)  # starts now, beside the other fits
     fitter.run([fit for fit in tested if fit is not main] + ([] if main.neural else [main]))
     if main.neural:
         job.say(f"Training {main.name} on Ray Train" + (", on every patient" if options.folds else ""))
+    if started and options.folds:
+        started.order(fitter.order(main, with_features=True))
+    from clinray.pipelines.risk.results import publish_scores, write_predictions  # while the main fit runs
+    from clinray.report.risk.read import WhatWasRead
+    from clinray.risk.model import Model
+
+    if started:
+        MODELS[main.name].load()
+        started.wait(_epoch_logger(tracker, job.say))
+    elif main.neural:
+        from clinray.pipelines.risk.data_parallel import run_on_ray_train
+
         run_on_ray_train(fitter, main, options.workers, job.workspace.scratch, _epoch_logger(tracker, job.say))
 
     main.saved_model.copy(Location.of(job.results / "model"))

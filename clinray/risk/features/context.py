@@ -34,7 +34,7 @@ class ReadNotes:
     @cached_property
     def context(self) -> tuple[np.ndarray, np.ndarray]:
         """Each token's states and its clause."""
-        return token_context(self.notes["text"], self.reading.lexicon, self.tokens)
+        return token_context(self.reading, self.tokens)
 
     def corpus(self, stays: pa.Table, keep_text: bool = False) -> Corpus:
         corpus = Corpus.from_tokens(stays, self.notes, self.tokens, keep_text)

@@ -26,6 +26,7 @@ from clinray.text.clinical.own_lists import REACHES
 from clinray.text.segment.layout import (
     BRACKET,
     BULLET,
+    CAPITAL,
     CLOSING,
     COLON,
     COMMA,
@@ -34,6 +35,7 @@ from clinray.text.segment.layout import (
     PARAGRAPH,
     QUESTION,
     SLASH,
+    SPACE,
     STOP,
 )
 from clinray.text.segment.phrases import Phrases
@@ -63,7 +65,7 @@ _GRADE = 12
 _BEFORE, _LIST, _VERB, _AFTER, _EITHER, _NEXT, _CLAUSE, _PERSON, _STOP, _HARMLESS = range(1, 11)
 _LONGEST_ITEM = 5  # content words that a cue surely governs
 _MARKS = ("answers_no", "answers_yes", "relative_has", "plural", "passes_denial")
-_NO, _YES, _HAS, _PLURAL, _PASSES = (1 << i for i in range(5))
+_NO, _YES, _HAS, _PLURAL, _PASSES, _OPENS_NOTE = (1 << i for i in range(6))
 
 
 def perhaps(states: int) -> int:
@@ -89,6 +91,7 @@ def read_context(
     """Each token's states, int32[T]."""
     labels, lengths = lexicon.compiled(_cues).find(prose)
     marks = lexicon.of_words(_mark, prose.tokens.words)[prose.tokens.ids]
+    marks[prose.tokens.offsets[prose.tokens.offsets < len(marks)]] |= _OPENS_NOTE
     states = _read(_Text(labels & 15, labels >> 4, lengths, prose.layout, roles, signs, marks), clauses)
     family = prose.sections == FAMILY_HISTORY
     if family.any():  # A line or two after the heading are surely the family's; later ones may be under no heading.
@@ -192,6 +195,8 @@ def _backwards(states: np.ndarray, text: _Text, start: int, cue: int, state: int
 @njit(cache=True)
 def _looks_back(text: _Text, start: int, cue: int, after: int, end: int) -> bool:
     """Whether a cue such as "stopped" is about the words before it."""
+    if cue > start and text.layout[cue - 1] & COMMA and after < end and text.roles[after] & PREPOSITION:
+        return True  # "lisinopril, held for hypotension"
     if (
         cue == start
         or text.layout[cue - 1] & COMMA
@@ -209,6 +214,10 @@ def _looks_back(text: _Text, start: int, cue: int, after: int, end: int) -> bool
 @njit(cache=True)
 def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> None:
     state, reach, after = int64(text.cued[cue]), int64(text.reaches[cue]), cue + text.lengths[cue]
+    opens = cue == start or text.layout[cue - 1] & (COMMA | COLON) or text.roles[cue - 1] & (AND | PREPOSITION)
+    if reach == _AFTER and opens and after == cue + 1 < end and text.layout[cue] & (CAPITAL - 1) == SPACE:
+        if not text.roles[after] & (FUNCTION | NARRATIVE) and state == DENIED:
+            return  # It describes the next word, as in "free gas".
     if reach == _EITHER:
         reach = int64(_AFTER if _looks_back(text, start, cue, after, end) else _BEFORE)
     if reach == _VERB and after == cue + 1 and not (cue > start and text.roles[cue - 1] & AUXILIARY):
@@ -238,6 +247,8 @@ def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> N
 def _question(text: _Text, start: int, end: int) -> int:
     """The states of a question's words, by the yes or no that follows it. "Pneumonia?" is a doubt."""
     for token in range(end, min(end + _LONGEST_ITEM, len(text.marks))):
+        if text.marks[token] & _OPENS_NOTE:
+            break
         if text.marks[token] & _YES:
             return 0
         if text.marks[token] & _NO and text.layout[token] & (COMMA | STOP | LINE):
@@ -248,11 +259,16 @@ def _question(text: _Text, start: int, end: int) -> int:
 
 
 @njit(cache=True)
+def _queries_next(text: _Text, end: int) -> bool:
+    return end < len(text.signs) and text.signs[end] & QUERIED != 0 and not text.marks[end] & _OPENS_NOTE
+
+
+@njit(cache=True)
 def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
     states, layout, signs, carried = np.zeros(len(text.layout), np.int32), text.layout, text.signs, 0
     for clause in range(len(clauses) - 1):
         start, end = clauses[clause], clauses[clause + 1]
-        if carried and layout[start - 1] & BULLET:  # the items under "denies the following:"
+        if carried and layout[start - 1] & BULLET and not text.marks[start] & _OPENS_NOTE:  # the items under "denies the following:"
             states[start:end] |= carried | carried << _GRADE
         else:
             carried = 0
@@ -272,6 +288,6 @@ def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
                 _forwards(
                     states, text, token, end, int64(DOUBTED if signs[token] & QUERIED else DENIED), int64(_BEFORE)
                 )
-            elif layout[token] & QUESTION and token + 1 == end and not (end < len(signs) and signs[end] & QUERIED):
+            elif layout[token] & QUESTION and token + 1 == end and not _queries_next(text, end):
                 states[start:end] |= _question(text, start, end)
     return states

@@ -18,7 +18,7 @@ from clinray.text.clinical.quantities import read_quantities
 from clinray.text.clinical.shorthand import spell_out
 from clinray.text.segment.sentences import Prose, read_prose
 from clinray.text.segment.signs import read_signs
-from clinray.text.segment.tokens import Tokens, tokenize
+from clinray.text.segment.tokens import Tokens
 
 Texts = Sequence[str] | pa.Array | pa.ChunkedArray
 
@@ -79,20 +79,19 @@ def read(texts: Texts, lexicon: Lexicon | None = None) -> Reading:
     return Reading(read_prose([text or "" for text in listed], lexicon.headings()), lexicon)
 
 
-def token_context(
-    texts: Texts, lexicon: Lexicon | None = None, tokens: Tokens | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each token of `tokenize(texts)`, its states (the bits of `context`) and its clause: int32[T] each.
+def token_context(reading: Reading, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the `tokens` of the same texts, its states (the bits of `context`) and its clause: int32[T] each.
 
     Clauses are numbered through all the texts. A heading's or a tag's tokens have no state, and clause -1. No vocabulary
-    is loaded. Give `tokens` if you have them already.
+    is loaded.
 
     >>> from clinray.text.clinical.context import DENIED
-    >>> states, clauses = token_context(["No fever. Intubated overnight", "Afebrile"])
+    >>> from clinray.text.segment.tokens import tokenize
+    >>> texts = ["No fever. Intubated overnight", "Afebrile"]
+    >>> states, clauses = token_context(read(texts), tokenize(texts))
     >>> (states & DENIED).tolist(), clauses.tolist()
     ([0, 1, 0, 0, 1], [0, 0, 1, 1, 2])
     """
-    reading, tokens = read(texts, lexicon), tokens or tokenize(texts)
     states, clauses = np.zeros(len(tokens.ids), np.int32), np.full(len(tokens.ids), -1, np.int32)
     plain = reading.prose.tokens
     if len(plain.ids):

@@ -7,14 +7,14 @@ import numpy as np
 from numba import njit
 
 from clinray.text.clinical.lexicon import Lexicon
-from clinray.text.segment.layout import CAPITAL, COMMA, NUMBER, POINT, SPACE, STOP, UPPER
+from clinray.text.segment.layout import CAPITAL, COMMA, NUMBER, POINT, SLASH, SPACE, STOP, UPPER
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sentences import Prose
 from clinray.text.segment.tokens import Tokens, tokenize
 
 _WINDOW = 6  # words on each side in which a clue counts
-_CLUES = ("CAPITALS", "NUMBER-", "-NUMBER", "END", "AGE")
-_CAPITALS, _AFTER_NUMBER, _BEFORE_NUMBER, _ENDS_DOSE, _AGE, _ALWAYS = (1 << i for i in range(6))
+_CLUES = ("CAPITALS", "NUMBER-", "-NUMBER", "END", "AGE", "UNIT")
+_CAPITALS, _AFTER_NUMBER, _BEFORE_NUMBER, _ENDS_DOSE, _AGE, _UNIT, _ALWAYS = (1 << i for i in range(7))
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -114,6 +114,8 @@ def _shape(layout: np.ndarray, units: np.ndarray, first: int, token: int, after:
         shape |= _AFTER_NUMBER | (_ENDS_DOSE if closed or shape & _CAPITALS else 0)
     if token == first + 1 and layout[first] & NUMBER and layout[token] & CAPITAL:
         shape |= _AGE
+    if token > first + 1 and layout[token - 1] & (SLASH | SPACE) == SLASH and layout[token - 2] & NUMBER:
+        shape |= _UNIT
     return shape | (_BEFORE_NUMBER if not closed and layout[after] & NUMBER else 0)
 
 

@@ -14,6 +14,10 @@ from clinray.text.clinical.reading import read, token_context
 from clinray.text.segment.tokens import tokenize
 
 
+def context_of(texts, lexicon=None):
+    return token_context(read(texts, lexicon), tokenize(texts))
+
+
 def plain(text, lexicon=None):
     reading = read([text], lexicon)
     return " ".join(reading.words(0, len(reading.roles)))
@@ -46,7 +50,7 @@ def concepts(text, lexicon=None):
     ],
 )
 def test_a_cue_governs_only_its_own_words(text, state, expected):
-    tokens, (states, _) = tokenize([text]), token_context([text])
+    tokens, (states, _) = tokenize([text]), context_of([text])
     governed = [tokens.words[word] for word in tokens.ids[states & (state | CUE) == state]]
     assert " ".join(governed) == expected
 
@@ -54,9 +58,9 @@ def test_a_cue_governs_only_its_own_words(text, state, expected):
 @settings(deadline=None, max_examples=150)
 @given(st.lists(st.none() | st.text() | st.lists(st.sampled_from([*"\n.:,?½ /1", "no ", "s/p", "Plan", "<b>", "bd"])).map("".join)))
 def test_context_is_aligned_with_the_tokens_and_a_note_is_read_alone(texts):
-    tokens, (states, clauses) = tokenize(texts), token_context(pa.array(texts, pa.string()))
+    tokens, (states, clauses) = tokenize(texts), context_of(pa.array(texts, pa.string()))
     assert len(states) == len(clauses) == len(tokens.ids)
-    assert states.tolist() == [state for text in texts for state in token_context([text])[0].tolist()]
+    assert states.tolist() == [state for text in texts for state in context_of([text])[0].tolist()]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,7 @@ def test_a_folder_adds_to_the_lists_and_travels_without_them(tmp_path):
         file.unlink()
     lexicon = pickle.loads(sent)
     assert [concept.id for concept in concepts("MS for Zinnpest in Ohio", lexicon)] == ["drug:morphine", "OMOP:8"]
-    assert (token_context(["kein Fieber. no rash"], lexicon)[0] & DENIED).tolist() == [0, 1, 0, 1]
+    assert (context_of(["kein Fieber. no rash"], lexicon)[0] & DENIED).tolist() == [0, 1, 0, 1]
     assert lexicon.digest != load_lexicon().digest
 
 

@@ -118,4 +118,5 @@ harmless: [not only, gram negative, gram positive, whether or not, with or witho
   as possible, no change in, no interval change in, no significant change in, no increase in,
   no decrease in, no improvement in, no worsening of, no progression of, prior to, do not resuscitate,
   do not intubate, do not attempt, free air, free fluid, free water, free t4, nil by mouth, new york, new onset, off pump,
-  take off, time off, if needed, if required, non invasive, not to exceed]
+  take off, time off, if needed, if required, non invasive, not to exceed, once daily, once a day,
+  once weekly, once a week, once nightly]

@@ -3,7 +3,7 @@ always: {
   # Small words
   w: with, w/o: without, w/out: without, s/p: status post, h/o: history of, hx: history, r/o: rule out, c/o: complains of,
   c/f: concern for, c/w: consistent with, c/b: complicated by, d/t: due to, d/w: discussed with, p/w: presented with,
-  f/u: follow up, b/l: bilateral, bilat: bilateral, i/s/o: in the setting of, iso: in the setting of, e/o: evidence of,
+  f/u: follow up, bilat: bilateral, i/s/o: in the setting of, iso: in the setting of, e/o: evidence of,
   s/o: suggestive of, s/s: signs and symptoms, s/sx: signs and symptoms, w/u: workup, y/o: year old, y.o.: year old,
   yo: year old, yof: year old female, yom: year old male, approx: approximately, incr: increased,
   decr: decreased, neg: negative, pos: positive, poss: possible, prob: probable, rpt: repeat, pls: please, yest: yesterday,
@@ -78,7 +78,7 @@ always: {
   tavr: transcatheter aortic valve replacement, tavi: transcatheter aortic valve replacement, ppm: permanent pacemaker,
   aicd: implantable cardioverter defibrillator, dccv: electrical cardioversion, chb: complete heart block,
   avb: atrioventricular block, lbbb: left bundle branch block, rbbb: right bundle branch block, nsr: normal sinus rhythm,
-  sr: sinus rhythm, svt: supraventricular tachycardia, vt: ventricular tachycardia, vf: ventricular fibrillation,
+  svt: supraventricular tachycardia, vt: ventricular tachycardia, vf: ventricular fibrillation,
   nsvt: nonsustained ventricular tachycardia, pvc: premature ventricular contraction, tachy: tachycardia,
   brady: bradycardia, ef: ejection fraction, lvef: left ventricular ejection fraction, lv: left ventricular,
   rv: right ventricular, lvh: left ventricular hypertrophy, lvsd: left ventricular systolic dysfunction,
@@ -146,7 +146,7 @@ always: {
   dfu: diabetic foot ulcer, ida: iron deficiency anemia, dic: disseminated intravascular coagulation,
   itp: immune thrombocytopenia, aml: acute myeloid leukemia, cml: chronic myeloid leukemia,
   cll: chronic lymphocytic leukemia, dlbcl: diffuse large B cell lymphoma, mds: myelodysplastic syndrome, mets: metastases,
-  sle: systemic lupus erythematosus, oa: osteoarthritis, osteo: osteomyelitis, fx: fracture, nof: neck of femur,
+  sle: systemic lupus erythematosus, osteo: osteomyelitis, fx: fracture, nof: neck of femur,
   orif: open reduction and internal fixation, thr: total hip replacement, tha: total hip replacement,
   tkr: total knee replacement, tka: total knee replacement, dhs: dynamic hip screw, bka: below knee amputation,
   i&d: incision and drainage, wbat: weight bearing as tolerated, fwb: full weight bearing, pwb: partial weight bearing,
@@ -210,7 +210,7 @@ always: {
   afp: alpha-fetoprotein, a1at: alpha-1 antitrypsin, psa: prostate specific antigen, osm: osmolality, osms: osmolalities,
   ecg: electrocardiogram, ekg: electrocardiogram, eeg: electroencephalogram, echo: echocardiogram,
   tte: transthoracic echocardiogram, tee: transesophageal echocardiogram, cxr: chest x-ray, axr: abdominal x-ray,
-  kub: abdominal x-ray, xr: x-ray, xray: x-ray, uss: ultrasound, u/s: ultrasound, cta: CT angiogram,
+  kub: abdominal x-ray, xray: x-ray, uss: ultrasound, u/s: ultrasound, cta: CT angiogram,
   ctpa: CT pulmonary angiogram, cth: CT head, nchct: CT head, ctap: CT abdomen and pelvis, mra: MR angiogram,
   dexa: bone density scan, dxa: bone density scan, histo: histology, micro: microbiology,
 
@@ -222,7 +222,7 @@ always: {
   opd: outpatient clinic, opa: outpatient appointment, opat: outpatient intravenous antibiotic therapy,
   biba: brought in by ambulance, pcp: primary care physician, gp: general practitioner, vna: visiting nurse, rn: nurse,
   ot: occupational therapy, pt/ot: physical therapy and occupational therapy, physio: physiotherapy, slp: speech therapy,
-  slt: speech therapy, sw: social work, ir: interventional radiology, mdt: multidisciplinary team, ortho: orthopedics,
+  slt: speech therapy, sw: social work, mdt: multidisciplinary team, ortho: orthopedics,
   onc: oncology, heme: hematology, nsgy: neurosurgery, rads: radiology, rheum: rheumatology, derm: dermatology,
   adl: activities of daily living, adls: activities of daily living, oob: out of bed, mffd: medically fit for discharge,
   dispo: disposition, goc: goals of care, hcp: health care proxy, nok: next of kin, dnr: do not resuscitate,
@@ -234,7 +234,7 @@ always: {
 # Short forms with several meanings, or that are also words. The first meaning with a clue within six words is taken,
 # and one with no clues always fits; if none fits, the form stays as it is. Besides words, a clue can be CAPITALS (it is
 # in capitals, and its neighbours are not), NUMBER- (a number or a dose comes before it), END (likewise, and it ends the
-# item), AGE (it follows the number that opens its sentence), or -NUMBER (a number comes after it).
+# item), AGE (it follows the number that opens its sentence), UNIT (as the L of 5 IU/L), or -NUMBER (a number comes after it).
 dose_units: mg mcg g ml units unit puff puffs tab tabs
 by_context:
   "2/2": {"": bottles sets on from through thru until since by dose, secondary to: ""}
@@ -242,6 +242,7 @@ by_context:
   ag: {anion gap: -NUMBER closed, antigen: ""}
   as: {aortic stenosis: CAPITALS}
   asa: {"": class grade score ii iii, aspirin: ""}
+  b/l: {baseline: -NUMBER cr creat creatinine hb hgb, bilateral: ""}
   bc: {blood cultures: growth ng ngtd sent taken grew neg pos negative positive pending}
   def: {deficiency: iron b12 folate vit vitamin}
   ga: {gestational age: weeks wk wks, general anesthesia: under}
@@ -257,7 +258,7 @@ by_context:
     discontinue: ""}
   d: {days: NUMBER-}
   endo: {endoscopy: egd scope bleed, endocrinology: ""}
-  er: {"": mg tablet pr her2, emergency department: CAPITALS}
+  er: {extended release: mg tablet, "": pr her2, emergency department: CAPITALS}
   f: {year old female: AGE, "": t temp temperature tmax fever, female: NUMBER-}
   fs: {glucose: -NUMBER}
   hd: {hospital day: -NUMBER, hemodynamically: stable unstable, hemodialysis: ""}
@@ -268,7 +269,8 @@ by_context:
   id: {infectious diseases: CAPITALS}
   im: {intramuscular: NUMBER- injection}
   ip: {inpatient: CAPITALS}
-  l: {"": NUMBER-, left: ""}
+  ir: {immediate release: mg tablet, interventional radiology: ""}
+  l: {"": NUMBER- UNIT, left: ""}
   lap: {laparoscopic: chole appy cholecystectomy appendectomy appendicectomy colectomy converted}
   le: {leukocyte esterase: ua nitrite nitrites, lower extremity: CAPITALS}
   levo: {norepinephrine: gtt map wean weaned mcg pressor pressors, levofloxacin: po iv od daily abx}
@@ -280,6 +282,7 @@ by_context:
   nad: {no abnormality detected: dip urine ecg cxr, no acute distress: ""}
   neo: {phenylephrine: gtt wean weaned map sbp propofol mcg}
   ng: {"": NUMBER-, no growth: bc bcs bcx cx culture cultures, nasogastric: tube feed feeds feeding via}
+  oa: {room air: NUMBER-, osteoarthritis: ""}
   od: {overdose: intentional paracetamol mixed staggered, right eye: os ou drop drops, once daily: ""}
   om: {every morning: NUMBER-, obtuse marginal: svg lad lcx graft, osteomyelitis: mri bone foot}
   "on": {at night: END}
@@ -299,6 +302,7 @@ by_context:
   sat: {oxygen saturation: -NUMBER o2 goal ra}
   sbp: {systolic blood pressure: -NUMBER goal, spontaneous bacterial peritonitis: ""}
   si: {suicidal ideation: CAPITALS}
+  sr: {extended release: mg tablet, sinus rhythm: ""}
   t: {temperature: -NUMBER}
   toe: {transesophageal echocardiogram: CAPITALS}
   tr: {tricuspid regurgitation: trace trivial mild moderate mod severe}
@@ -306,6 +310,8 @@ by_context:
   vs: {vital signs: CAPITALS, versus: ""}
   u: {units: NUMBER-}
   us: {ultrasound: ruq renal abdominal abd pelvic doppler duplex liver guided}
+  xl: {extended release: mg tablet}
+  xr: {extended release: mg g tablet, x-ray: ""}
 
 # Short forms that end in a number. \1 stands for it.
 patterns:
