@@ -1,25 +1,24 @@
 """The sentences of the whole chart that bear on a claim, for it or against it."""
 
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from clinray.auditing.claims.claims import Claim
+from clinray.auditing.claims.short_forms import ShortForm, short_forms
+from clinray.auditing.record.days import sentences_by_day
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage, Word
 from clinray.auditing.record.shown import shown_by
-from clinray.text.clinical.abbreviations import abbreviates
-from clinray.text.clinical.concepts import DRUG, Concept, drug
+from clinray.text.clinical.concepts import CONDITION, DRUG, Concept, drug
 from clinray.text.clinical.context import DENIED, DOUBTED, ENDED, HELD
 from clinray.text.segment.layout import CAPITAL, COLON, NUMBER, STOP
 
 _CANDIDATES, _COVER = 10, 4  # sentences
 _LEAST_GAIN = 0.06  # of a claim's weight, that a further sentence must add
 _NARRATIVE = 0.2  # the weight of a word that is not telling
-_SHORTEST_CLIPPING = 4  # letters, as in "bisop" for bisoprolol
-_ACRONYM_LENGTHS = (5, 4, 3, 2)
+_SAME_DAY = 0.3  # of a claim's weight, that a sentence gains by naming its day
 
 
 class Part(NamedTuple):
@@ -59,29 +58,22 @@ class Evidence:
         )
 
     @cached_property
-    def short_forms(self) -> dict[int, tuple[str, range]]:
-        """By token, the chart's own abbreviation of words that it never has in full, and the tokens that it stands for."""
-        history, found = self.history, dict[int, tuple[str, range]]()
-        words = [word for word in self.clause.words if word.terms and not word.layout & NUMBER]
-        new = [word.telling and not history.has(word.terms[-1]) for word in words]
-        for size in _ACRONYM_LENGTHS if any(new) else ():
-            for first in range(len(words) - size + 1):
-                run = words[first : first + size]
-                for short in (
-                    self.record.acronyms.get(run[0].text[0], ()) if 2 * sum(new[first : first + size]) >= size else ()
-                ):
-                    if (
-                        size <= len(short) <= size + 1
-                        and len(short) + sum(new[first : first + size]) > 3
-                        and abbreviates(short, [word.text for word in run])
-                        and history.has(short)
-                    ):
-                        found = {word.token: (short, range(run[0].token, run[-1].token + 1)) for word in run} | found
-        for word in compress(words, new):
-            clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
-            if word.token not in found and (clipping := next(filter(history.has, clippings), None)):
-                found[word.token] = clipping, range(word.token, word.token + 1)
-        return found
+    def short_forms(self) -> dict[int, ShortForm]:
+        return short_forms(self.clause, self.history)
+
+    def _short_key(self, token: int) -> str | None:
+        """The term under which the chart's short form is found."""
+        if token not in self.short_forms:
+            return None
+        place = int(self.short_forms[token].places[0])
+        return next(iter(self.record.around(place)[place].terms[-1:]), None)
+
+    @cached_property
+    def dated(self) -> list[Passage]:
+        """The sentences that name one of the claim's days."""
+        days = {day for date in self.clause.dates if date.sure for day in date.days}
+        named = self.history.remembered(sentences_by_day) if days else {}
+        return [self.record.sentence(at) for day in sorted(days) for at in named.get(day, [])[-_CANDIDATES:]]
 
     @cached_property
     def shown(self) -> dict[Mention, Concept]:
@@ -99,7 +91,7 @@ class Evidence:
         }
         for word in self.clause.words:
             if word.terms:
-                others = (concepts.get(word.token), self.short_forms.get(word.token, (None,))[0])
+                others = (concepts.get(word.token), self._short_key(word.token))
                 keys = tuple(key for key in (word.terms[-1], *others) if key and history.has(key))
                 weight = min(map(history.weight, keys or word.terms[-1:]))
                 slight = not (word.telling or word.layout & NUMBER or word.token in concepts)
@@ -127,6 +119,7 @@ class Evidence:
             for term in {word.terms[-1] for word in sentence.words if word.telling} - self.clause.keys:
                 scores[self.history.sentences(term)] += 0.25 * self.history.weight(term) / self.total
         scores[list(self.linked)] += 1
+        scores[[passage.sentence for passage in self.dated]] += _SAME_DAY
         found = np.flatnonzero(scores)
         lengths = self.record.prose.bounds[found + 1] - self.record.prose.bounds[found]
         ranks = -(scores[found] / (1 + lengths / 200) + 1e-9 * found)
@@ -162,13 +155,27 @@ class Evidence:
     def topics(self) -> list[Topic]:
         topics, named = [], set[int]()
         for concept, start, end, states in self.clause.mentions:
-            if len(places := self.history.places(concept.id)):
+            if len(places := self._places_of(concept, start, end)):
                 topics.append(Topic(range(start, end), concept.kind, states, places))
                 named.update(range(start, end))
         for word in self.clause.words:
             if word.telling and word.token not in named and len(places := self.history.places(word.terms[-1])):
                 topics.append(Topic(range(word.token, word.token + 1), 0, word.states, places))
         return topics
+
+    def _places_of(self, concept: Concept, start: int, end: int) -> np.ndarray:
+        """With its short form and, for one word, its other forms: "ischemic bowel" has ischemia.
+
+        A concept that the chart lacks has the places of its last word if all of them deny it, as "no seizure" does a
+        febrile seizure.
+        """
+        history, last = self.history, self.clause[end - 1]
+        found = [history.places(concept.id), *([self.short_forms[start].places] if start in self.short_forms else [])]
+        if last.terms and concept.kind == CONDITION:
+            others = history.places(last.terms[-1])
+            denied = not len(found[0]) and (self.record.reading.context[others] & DENIED).all()
+            found += [others] if end == start + 1 or (denied and not last.states & DENIED) else []
+        return self.record.in_time_order(np.unique(np.concatenate(found))) if len(found) > 1 else found[0]
 
     def closest(self, places: np.ndarray) -> tuple[float, range]:
         """Of these tokens, the one whose sentence holds most of the claim, or else the last; with that share."""
@@ -186,7 +193,7 @@ class Evidence:
     def is_charted(self, mention: Mention) -> bool:
         """Whether the chart has the concept: by its id, by its ingredients, or by all its words in one sentence."""
         history, concept = self.history, mention.concept
-        if history.has(concept.id) or mention in self.shown:
+        if history.has(concept.id) or mention in self.shown or mention.start in self.short_forms:
             return True
         if concept.kind == DRUG and "+" in concept.name:
             return all(history.has(drug(part).id) for part in concept.name.split("+"))

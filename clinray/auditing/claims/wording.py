@@ -14,6 +14,7 @@ from clinray.auditing.record.medications import AT_HOME
 from clinray.auditing.record.passages import Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.clauses import VERB
+from clinray.text.clinical.context import DENIED, OTHER
 from clinray.text.clinical.quantities import FREQUENCY, HINTED, TIME, compare, equal
 from clinray.text.clinical.reading import Reading
 from clinray.text.segment.layout import COLON, QUESTION
@@ -24,12 +25,14 @@ _CLOSE, _WIDE = 70, 160  # words of evidence; the model's time grows with them
 _LEAST_SHARE = 0.15  # of the claim's weight
 _SLIGHT = 8  # words; a shorter sentence leans on the one before it
 _LONGEST_LABEL = 6
+_A_WORD = 10  # letters, from which a form such as "uncomplicated" needs no spelling out
 _PANEL = 3  # results in one sentence, from which only those that bear on the claim are given
 _GLOSS = re.compile(r"\b([^()]{4,80}) \(\1\)", re.IGNORECASE)  # what "atrial fibrillation (AF)" is spelled out to
+_HISTORY = "Past medical history"
 _INTRODUCTIONS = {
     AT_HOME: "Home medications: ",
     FAMILY_HISTORY: "Family history: ",
-    "Past medical history": "History of ",
+    _HISTORY: "History of ",
 }
 
 Rewrites = dict[int, tuple[int, str]]  # by first token: the token after the last, and what to write for them
@@ -39,24 +42,32 @@ def plain(reading: Reading, start: int, end: int, rewrites: Rewrites | None = No
     """The tokens `start:end` with their punctuation, and with shorthand spelled out."""
     prose, tokens, rewrites = reading.prose, reading.prose.tokens, rewrites or {}
     text, pieces, token = prose.readable[prose.note_of(start)], [], start
-    at = tokens.starts[start]
+    at, shouted = tokens.starts[start], _is_shouted(text[tokens.starts[start] : tokens.ends[end - 1]])
     while token < end:
         after, said = rewrites.get(token, (token + 1, reading.meanings.get(token)))
+        written = text[tokens.starts[token] : tokens.ends[token]]
+        if token not in rewrites and len(written) >= _A_WORD and written.isalpha():
+            said = None
         while after < end and tokens.starts[after] == tokens.starts[after - 1]:
             after += 1
         mark = " possible " if reading.signs[token] & QUERIED else "Not " if reading.signs[token] & UNTICKED else ""
-        gap = text[at : tokens.starts[token]]
+        gap = text[at : tokens.starts[token]].replace("*", "")
+        gap = gap.removeprefix(".") if text[at - 2 : at - 1] == "." else gap  # that of "y.o."
         gap = gap.replace("?", "") + mark if mark else gap or " " * bool(pieces)
         at = tokens.ends[min(after, end) - 1]
         pieces += [
             gap.removeprefix("/") if said == "with" or pieces[-1:] == ["with"] else gap,
-            said or text[tokens.starts[token] : at],
+            said or (written.lower() if shouted and len(written) > 2 else text[tokens.starts[token] : at]),
         ]
         token = after
     sentence = prose.sentence_of[start]
     closing = prose.ends[sentence] if end == prose.bounds[sentence + 1] else at
     ending = text[at:closing] if closing > at else "%" * (text[at : at + 1] == "%")
     return _GLOSS.sub(r"\1", " ".join("".join([*pieces, ending]).split()))
+
+
+def _is_shouted(text: str) -> bool:
+    return len(text) > _A_WORD and text.isupper()
 
 
 def statement(evidence: Evidence) -> str:
@@ -80,14 +91,21 @@ def _after_label(passage: Passage, start: int) -> int:
 
 def close_premise(evidence: Evidence) -> str:
     """The few sentences that between them hold most of the claim."""
-    return _premise(evidence, [*evidence.cover[:3], *_beside(evidence, evidence.cover[:1])], _CLOSE)
+    return _premise(evidence, [*evidence.cover[:3], *_dated(evidence), *_beside(evidence, evidence.cover[:1])], _CLOSE)
 
 
 def wide_premise(evidence: Evidence) -> str:
     """All that bears on the claim, for it or against it."""
     cover, record = evidence.cover, evidence.record
     others = [passage for passage in evidence.candidates if evidence.share(passage) >= _LEAST_SHARE]
-    wanted = [*cover, *_beside(evidence, cover[:1]), *evidence.against, *others[:3], *_beside(evidence, cover[1:])]
+    wanted = [
+        *cover,
+        *_dated(evidence),
+        *_beside(evidence, cover[:1]),
+        *evidence.against,
+        *others[:3],
+        *_beside(evidence, cover[1:]),
+    ]
     wanted += [
         record.sentence(at)
         for passage in cover[:2]
@@ -95,6 +113,10 @@ def wide_premise(evidence: Evidence) -> str:
         if at in record.prose.sentences_in(passage.note)
     ]
     return _premise(evidence, wanted + others[3:6], _WIDE)
+
+
+def _dated(evidence: Evidence) -> list[Passage]:
+    return sorted(evidence.dated, key=evidence.share)[-1:]
 
 
 def _beside(evidence: Evidence, passages: list[Passage]) -> Iterable[Passage]:
@@ -149,7 +171,9 @@ def _values(evidence: Evidence) -> Iterator[_Value]:
             if record.events and readings.events[at] >= 0:
                 text = record.events.text(readings.events[at])
             else:
-                span = _result(record, int(record.reading.quantity_starts.searchsorted(readings.quantities["start"][at])))
+                span = _result(
+                    record, int(record.reading.quantity_starts.searchsorted(readings.quantities["start"][at]))
+                )
                 text = plain(record.reading, span.start, span.stop)
             yield _Value(index, subject, bool(same.any()), _sentence(text))
 
@@ -195,10 +219,9 @@ def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
     """Lasix as furosemide, 3/12 as three months, and 10/2 as February 10, where that is how the claim has them."""
     clause, reading, rewrites = evidence.clause, evidence.record.reading, Rewrites()
     text, starts = reading.prose.readable[clause.note], reading.prose.tokens.starts[passage.start : passage.end]
-    short_forms = dict(evidence.short_forms.values())
-    for word in passage.words:
-        if full := short_forms.get(word.text):
-            rewrites[word.token] = word.token + 1, " ".join(reading.words(full.start, full.stop))
+    for full, places in evidence.short_forms.values():
+        for token in places[(passage.start <= places) & (places < passage.end)].tolist():
+            rewrites[token] = token + 1, " ".join(reading.words(full.start, full.stop))
     for theirs in reading.quantities[passage.quantities]:
         if theirs["dimension"] == TIME and reading.words(theirs["end"] - 1, theirs["end"]) == ["52"]:
             rewrites[int(theirs["start"])] = int(theirs["end"]), f"{theirs['value']:g} weeks"
@@ -230,7 +253,10 @@ def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
 
 def _introduction(passage: Passage) -> str:
     """What its heading says of it."""
-    return "Allergies: " if names_allergy(passage) else _INTRODUCTIONS.get(passage.section, "")
+    if names_allergy(passage):
+        return "Allergies: "
+    speaks_for_itself = any(word.roles & VERB or word.states & (DENIED | OTHER) for word in passage.words)
+    return "" if speaks_for_itself and passage.section == _HISTORY else _INTRODUCTIONS.get(passage.section, "")
 
 
 def _sentence(text: str) -> str:

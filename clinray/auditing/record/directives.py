@@ -8,7 +8,7 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import DRUG, DRUG_CLASS
-from clinray.text.clinical.context import DENIED, OTHER, PLANNED, perhaps
+from clinray.text.clinical.context import COURSE, CUE, DENIED, OTHER, PLANNED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import FREQUENCY, MASS
 from clinray.text.segment.layout import BULLET
@@ -42,6 +42,8 @@ def names_allergy(passage: Passage) -> bool:
         first -= 1
     if first == passage.sentence:
         return True
+    if passage.words[0].states & CUE or any(drug.states & COURSE for drug in passage.of_kind(DRUG)):
+        return False  # "Stopped: ..."
     dosed = np.isin(passage.reading.quantities["dimension"][passage.quantities], (MASS, FREQUENCY)).any()
     bulleted = (prose.layout[prose.bounds[first + 1 : passage.sentence + 1] - 1] & BULLET).all()
     reacted = passage.has(passage.reading.lexicon.words("audit", "reactions")) or len(passage.words) == 1
@@ -100,7 +102,7 @@ def code_statuses(record: Record) -> list[Status]:
     found = []
     for start in record.in_time_order(np.flatnonzero(labels)).tolist():
         end, name = start + int(lengths[start]), names[labels[start] - 1]
-        refused = DENIED | OTHER | (0 if name == FULL else PLANNED)
+        refused = OTHER | (DENIED if name == FULL else PLANNED)
         left = (
             reading.words(max(start - 1, 0), start) in (["from"], ["previously"])
             or (reading.signs[end : end + 1] & ARROW).any()

@@ -22,6 +22,7 @@ AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"  # section
 STOPPED = ENDED | HELD
 _DOSED = (MASS, ACTIVITY, AMOUNT, VOLUME)
 _REGIMEN = 8  # words after a drug in which its route is given
+_LAST_NOTES, _A_LIST = 2, 3  # a line of these notes, with this many doses, may be the discharge list
 _RECENT = 40  # sentences; those before them are only searched for what was taken at home
 
 
@@ -112,7 +113,7 @@ def _routes(lexicon: Lexicon) -> dict[str, str]:
 def _is_bare_dose(passage: Passage, mention: Mention, start: int) -> bool:
     between = passage.between(mention.end, start)
     near = all(word.text == "to" or word.states & state.CUE for word in between) and len(between) <= 2
-    return near and passage.date_at(start) is None
+    return near and not passage[start - 1].layout & COMMA and passage.date_at(start) is None
 
 
 def _action(passage: Passage, drugs: list[Mention], at: int, limit: int) -> int:
@@ -193,8 +194,14 @@ def drugs_of(history: History) -> Iterator[Concept]:
 
 
 def discharge_list(history: History) -> list[Order]:
-    """The chart's own list of what the patient leaves on, if it has one."""
+    """The chart's own list of what the patient leaves on, if it has one: a section, or a line of the last notes."""
     record = history.record
     listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == AT_DISCHARGE))
-    last = listed[record.prose.notes[listed] == record.prose.notes[listed[-1:]]]
-    return [order for sentence in last.tolist() for order in record.remembered(_orders, sentence)]
+    last = listed[record.prose.notes[listed] == record.prose.notes[listed[-1:]]].tolist()
+    if not last:
+        late = np.flatnonzero(history.visible)[-_LAST_NOTES:]
+        leaving = [each for each in history.passages(history.lexicon.stems("audit", "going_home")) if each.note in late]
+        last = [each.sentence for each in leaving if sum(bool(order.doses) for order in orders_in(each)) >= _A_LIST][
+            -1:
+        ]
+    return [order for sentence in last for order in record.remembered(_orders, sentence)]

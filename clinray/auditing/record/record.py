@@ -14,7 +14,7 @@ from clinray.provenance.events import Events
 from clinray.text.clinical.concepts import DRUG, Concepts
 from clinray.text.clinical.context import DENIED, DOUBTED, OTHER
 from clinray.text.clinical.quantities import FIGURES
-from clinray.text.clinical.reading import Reading
+from clinray.text.clinical.reading import Reading, places_in
 from clinray.text.clinical.stems import plain_terms
 from clinray.text.segment.layout import UPPER
 from clinray.text.segment.sections import ALLERGIES
@@ -141,14 +141,19 @@ class Record(Memory):
         return found
 
     @cached_property
-    def acronyms(self) -> dict[str, list[str]]:
-        """The sources' short words in capitals that are not known as shorthand, by their first letter."""
-        unknown = (self.prose.layout & UPPER != 0) & (self.reading.roles == 0)
-        unknown[self.reading.mentions.starts] = False
-        found = defaultdict(list)
-        for number in np.unique(self.prose.tokens.ids[: self.sourced][unknown[: self.sourced]]).tolist():
-            if 1 < len(word := self.prose.tokens.words[number]) <= _LONGEST_ACRONYM:
-                found[word[0]].append(word)
+    def acronyms(self) -> dict[str, dict[str, np.ndarray]]:
+        """By first letter, the sources' short words in capitals, each with the tokens at which it or its meaning begins."""
+        written, found = self.reading.written, defaultdict[str, dict[str, np.ndarray]](dict)
+        tokens = np.flatnonzero(written.layout[: written.bounds[self.sources]] & UPPER)
+        plain = places_in(self.prose.tokens, self.prose.tokens.starts)
+        (firsts, bounds) = _grouped(
+            plain.searchsorted(places_in(written.tokens, written.tokens.starts)[tokens]),
+            written.tokens.ids[tokens],
+            len(written.tokens.words),
+        )
+        for number in np.flatnonzero(np.diff(bounds)).tolist():
+            if 1 < len(word := written.tokens.words[number]) <= _LONGEST_ACRONYM and word.isalpha():
+                found[word[0]][word] = firsts[bounds[number] : bounds[number + 1]]
         return found
 
     @cached_property

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
+from clinray.auditing.record.days import Day, sentences_by_day
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Passage
-from clinray.auditing.record.record import Record
-from clinray.text.clinical.dates import find_dates
 
 DIFFERS = Signal("date_differs", "number", 3.5)
 MISPLACED = Signal("date_misplaced", "number", 2)
@@ -29,21 +28,17 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield DIFFERS.at(words, rival) if rival else NEW.at(words)
         elif close:
             near = any(date.days & history.days_of(passage.note) for passage in close)
-            yield MISPLACED.at(words, rival or close[0], strength=0.5 if near else 1)
+            akin = any(evidence.share(passage) for passage in evidence.dated)
+            yield MISPLACED.at(
+                words, rival or close[0], strength=0.4 if near or akin or (evidence.dated and not rival) else 1
+            )
 
 
 def _slack(passage: Passage) -> int:
     return int(passage.has(passage.reading.lexicon.words("audit", "a_day_away")))
 
 
-def _days(history: History) -> set[tuple[int, int]]:
+def _days(history: History) -> set[Day]:
     """Every day that the chart names, or has a note from."""
-    notes, days = history.visible.nonzero()[0].tolist(), set()
-    for note in notes:
-        days |= history.days_of(note) | history.record.remembered(_named, note)
-    return days
-
-
-def _named(record: Record, note: int) -> set[tuple[int, int]]:
-    text = record.prose.readable[note]
-    return {day for date in find_dates(text, record.lexicon, 0, len(text)) for day in date.days}
+    notes = history.visible.nonzero()[0].tolist()
+    return set(history.remembered(sentences_by_day)).union(*map(history.days_of, notes))

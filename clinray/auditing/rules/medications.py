@@ -17,7 +17,7 @@ from clinray.auditing.record.medications import (
     orders_in,
 )
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, DENIED, PAST, PLANNED, STARTED, perhaps
+from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, DENIED, HELD, PAST, PLANNED, STARTED, perhaps
 from clinray.text.clinical.quantities import compare
 
 STILL_LISTED = Signal("drug_was_stopped", "superseded", 5)
@@ -67,7 +67,8 @@ def _status(ours: Order, course: Course, current: bool) -> Iterator[Finding]:
     if course.last is None:
         return
     stopping = ours.action & STOPPED or ours.mention.states & perhaps(STOPPED | PLANNED)
-    if current and course.stopped and not stopping:
+    resumed_later = course.last.action == HELD and ours.action & CONTINUED and ours.passage.dates
+    if current and course.stopped and not stopping and not resumed_later:
         yield STILL_LISTED.at(ours.mention, course.last.mention)
     elif ours.action and not ours.action & ~STOPPED and not course.stopped:
         goes_on = course.last.action & (STARTED | CONTINUED | CHANGED) or course.last.passage.section == AT_DISCHARGE
@@ -101,6 +102,7 @@ def _frequencies(evidence: Evidence, ours: Order, course: Course, current: bool)
     """A frequency goes with its dose: 80 mg twice daily and 40 mg daily are no source for 80 mg daily."""
     dosed = [order for order in course.orders if any(_matches(evidence, dose, order.doses)[0] for dose in ours.doses)]
     orders = [order for order in dosed or course.orders if order.frequencies]
+    doses = ours.doses[:1]
     if not orders or (dosed and not current and not dosed[-1].frequencies):
         return
     if current and not (dosed and not dosed[-1].frequencies and len(dosed) < len(course.orders)):
@@ -108,8 +110,19 @@ def _frequencies(evidence: Evidence, ours: Order, course: Course, current: bool)
     elif current:
         orders = [order for order in course.orders if order.frequencies]
     for frequency in ours.frequencies[:1]:
-        if not any(_matches(evidence, frequency, order.frequencies)[0] for order in orders):
+        if not any(_matches(evidence, frequency, _paired(evidence, order, doses))[0] for order in orders):
             yield FREQUENCY.at(_words(evidence, frequency), _words(evidence, orders[-1].frequencies[0]))
+
+
+def _paired(evidence: Evidence, order: Order, doses: list[int]) -> list[int]:
+    """In "50 mg weekly, then 5 mg daily", only the frequency that follows the same dose."""
+    same = [theirs for theirs in order.doses if any(_matches(evidence, dose, [theirs])[0] for dose in doses)]
+    following = [next((each for each in order.frequencies if each > dose), None) for dose in same]
+    return (
+        [each for each in following if each is not None]
+        if len(order.doses) > 1 and any(following)
+        else order.frequencies
+    )
 
 
 def _durations(evidence: Evidence, ours: Order, course: Course) -> Iterator[Finding]:
@@ -139,7 +152,7 @@ def _routes(ours: Order, course: Course) -> Iterator[Finding]:
     unsaid = any(order.doses and not order.routes for order in course.orders)
     given = {route for order in course.orders for route in order.routes}
     for route, token in ours.routes.items():
-        if route not in given and not (unsaid and route != "intravenous"):
+        if route not in given and not (unsaid and (route != "intravenous" or "oral" not in given)):
             theirs = max(latest.routes.values())
             yield ROUTE.at(range(token, token + 1), range(theirs, theirs + 1))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence, Topic
 from clinray.auditing.findings import Finding, Signal
+from clinray.auditing.record.shown import shown_by
 from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, RESULT, STUDY
 from clinray.text.clinical.context import AFFIRMED, DENIED, DOUBTED, ENDED, HELD, OTHER, PLANNED, perhaps
@@ -25,17 +26,39 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         states = evidence.record.reading.context[topic.places]
         if topic.states & DENIED:
             agreeing, opposed = states & perhaps(_ABSENT) != 0, states & perhaps(_ABSENT | PLANNED | OTHER) == 0
+            opposed &= _qualified_alike(evidence, topic)
         elif topic.states & (perhaps(_ABSENT | PLANNED | OTHER) | DOUBTED):
             continue
-        elif (
-            topic.kind in (STUDY, RESULT) or (not topic.kind and _names_a_study(evidence, topic))
-        ) and not topic.states & AFFIRMED:
-            continue  # A negative culture was still taken.
+        elif _is_shown(evidence, topic) or (_was_done(evidence, topic) and not topic.states & AFFIRMED):
+            continue
         else:
             unreal = perhaps(DENIED) | PLANNED | OTHER | (0 if topic.states & perhaps(DOUBTED) else DOUBTED)
             agreeing, opposed = states & unreal == 0, states & DENIED != 0
         if opposed.any():
             yield from _opposed(evidence, topic, agreeing, opposed)
+
+
+def _is_shown(evidence: Evidence, topic: Topic) -> bool:
+    """A fever that a temperature shows is not undone by a later "afebrile"."""
+    own = (each for each in evidence.clause.mentions if each.start == topic.words.start)
+    return any(shown_by(evidence.history, mention.concept) for mention in own)
+
+
+def _was_done(evidence: Evidence, topic: Topic) -> bool:
+    """Whether it is a study that the chart denies only by its result: a negative culture was still taken."""
+    if topic.kind != STUDY:
+        return topic.kind == RESULT or (not topic.kind and _names_a_study(evidence, topic))
+    results, record = evidence.lexicon.words("audit", "no_finding"), evidence.record
+    denied = topic.places[record.reading.context[topic.places] & DENIED != 0]
+    return any(record.around(token).has(results) for token in denied[-10:].tolist())
+
+
+def _qualified_alike(evidence: Evidence, topic: Topic) -> np.ndarray:
+    """Which places have the word that narrows the claim's: "no ear infection" is not against a urinary one."""
+    before = evidence.clause.between(topic.words.start - 1, topic.words.start)
+    if not (topic.kind and before and before[0].telling and before[0].states & DENIED) or before[0].layout & COMMA:
+        return np.ones(len(topic.places), bool)
+    return np.isin(evidence.record.prose.sentence_of[topic.places], evidence.history.sentences(before[0].terms[-1]))
 
 
 def _names_a_study(evidence: Evidence, topic: Topic) -> bool:

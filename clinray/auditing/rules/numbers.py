@@ -69,12 +69,13 @@ def _is_date(evidence: Evidence, token: int) -> bool:
 
 
 def _stands_beside(evidence: Evidence, ours: np.ndarray, head: int) -> bool:
-    """Whether a sentence has the number and its subject, but the number is no value of something else."""
+    """Whether a sentence about the same has the number, and the number is no value of something else."""
     record, terms = evidence.record, evidence.clause[head].terms if head >= evidence.clause.start else ()
     for passage in evidence.candidates:
         same, _ = compare(ours, record.reading.quantities[passage.quantities])
         subjects = record.measurements.subjects[passage.quantities][same].tolist()
-        if passage.keys.issuperset(terms) and not all(map(record.measurements.is_tracked, subjects)):
+        about_it = passage.keys.issuperset(terms) or evidence.share(passage) >= _CLOSE
+        if about_it and not all(map(record.measurements.is_tracked, subjects)):
             return True
     return False
 
@@ -93,7 +94,7 @@ def _by_surroundings(evidence: Evidence, ours: np.ndarray, words: range) -> Iter
             yield (NEW_COUNT if derived else NEW).at(words)
     elif rival:
         yield (DURATION if derived else MISPLACED).at(words, rival)
-    else:
+    elif not derived:
         yield ELSEWHERE.at(words)
 
 
@@ -102,6 +103,8 @@ def _closest_numbers(evidence: Evidence, ours: np.ndarray, words: range) -> tupl
     quantities, around = evidence.record.reading.quantities, _neighbours(evidence.clause, words)
     dimension, size = ours[0]["dimension"], ours[0]["size"]
     support, best, rival = 0.0, 0.0, None
+    is_count = ours[0]["form"] != FIGURES and not dimension
+    counted = next(iter(_next_terms(evidence.clause, words.stop)), "?") if is_count else None
     for passage in evidence.candidates:
         if not passage.quantities:
             continue
@@ -114,9 +117,20 @@ def _closest_numbers(evidence: Evidence, ours: np.ndarray, words: range) -> tupl
             likeness = shared / 2 + share
             if same[at]:
                 support = max(support, likeness if shared or not dimension else 0)
-            elif likeness > best and (alike or shared > 1) and share * shared >= _CLOSE and not passage.date_at(start):
+            elif counted and counted not in _next_terms(passage, end):
+                continue  # "Two doses" is not set against 5 mg.
+            elif (
+                likeness > best
+                and (alike or (shared > 1 and not (other_dimension and not dimension)))
+                and share * shared >= _CLOSE
+                and not passage.date_at(start)
+            ):
                 best, rival = likeness, range(start, end)
     return support, best, rival
+
+
+def _next_terms(passage: Passage, token: int) -> list[str]:
+    return [word.terms[-1] for word in passage.between(token, token + 2) if word.terms]
 
 
 def _neighbours(passage: Passage, words: range) -> set[str]:

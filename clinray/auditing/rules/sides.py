@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import Finding, Signal
 from clinray.auditing.record.passages import Passage, Word
@@ -29,7 +31,17 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                     best, rival = likeness, theirs
         if rival and best > support + _MARGIN:
             both = "bilateral" in (ours.text, rival.text)
-            yield (LIKELIER_SIDE if both or support > best / 2 else OTHER_SIDE).at(ours, rival)
+            yield (LIKELIER_SIDE if both or support > best / 2 else OTHER_SIDE).at(
+                ours, rival, strength=_outnumbered(evidence, ours, rival, site)
+            )
+
+
+def _outnumbered(evidence: Evidence, ours: Word, rival: Word, site: set[str]) -> float:
+    """1 if the chart never gives this site the claim's side, and less the more often that it does."""
+    history = evidence.history
+    about = np.concatenate([np.empty(0, np.int64), *map(history.sentences, site)])
+    same, other = (np.isin(history.sentences(word.terms[0]), about).sum() for word in (ours, rival))
+    return float(min(1, 1.5 * (other + 1) / (same + other + 1)))
 
 
 def _sides(passage: Passage, sides: frozenset[str]) -> list[Word]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
 from clinray.auditing.record.medications import AT_DISCHARGE
-from clinray.auditing.record.passages import Mention
+from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, Concepts
 from clinray.text.clinical.context import DENIED, PLANNED, perhaps
+from clinray.text.segment.layout import NUMBER
 
 SWAPPED = Signal("concept_swapped", "term", 3.5)
 NEW_NAME = Signal("drug_or_organism_new", UNSUPPORTED, 3.5)
@@ -20,7 +21,7 @@ _CLOSE = 0.5  # of what else the claim says, in the sentence that has the other 
 def check(evidence: Evidence) -> Iterator[Finding]:
     implied = evidence.lexicon.compiled(Concepts).implied
     for ours in evidence.clause.mentions:
-        if evidence.history.has(ours.concept.id):
+        if evidence.history.has(ours.concept.id) or ours.start in evidence.short_forms:
             continue
         if twin := _twin(evidence, ours):
             yield SWAPPED.at(ours, twin)
@@ -35,7 +36,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             else:
                 yield NEW_ASIDE.at(ours)
             if not vaguer and (rival := _rival(evidence, ours)):
-                yield SWAPPED.at(ours, rival)
+                yield SWAPPED.at(ours, rival, strength=1 if _in_its_place(evidence, ours, rival) else 0.3)
 
 
 def _is_aside(evidence: Evidence, ours: Mention) -> bool:
@@ -65,6 +66,18 @@ def _rival(evidence: Evidence, ours: Mention) -> Mention | None:
                 if theirs.concept.id not in said and not (theirs.states ^ ours.states) & DENIED:
                     return theirs
     return None
+
+
+def _in_its_place(evidence: Evidence, ours: Mention, rival: Mention) -> bool:
+    """Whether the two stand beside the same word or number, or are all that their sentences say."""
+
+    def beside(passage: Passage, mention: Mention) -> set[str]:
+        sides = passage.between(0, mention.start)[::-1], passage.between(mention.end, passage.end)
+        said = ([word for word in side if word.telling or word.layout & NUMBER] for side in sides)
+        return {word.terms[-1] for side in said for word in side[:2]}
+
+    around = beside(evidence.clause, ours)
+    return not around or bool(around & beside(evidence.record.around(rival.start), rival))
 
 
 def _concepts_of(record: Record, note: int) -> set[str]:

@@ -15,3 +15,13 @@ def abbreviates(short: str, words: Sequence[str]) -> bool:
         return False
     inner = len(short) > len(words) and short[1] in words[0][1:]
     return abbreviates(short[1:], words[1:]) or (inner and abbreviates(short[2:], words[1:]))
+
+
+def contracts(short: str, word: str) -> bool:
+    """Whether `short` is some of one long word's letters, in order and from its first.
+
+    >>> contracts("ptu", "propylthiouracil"), contracts("ptx", "propylthiouracil")
+    (True, False)
+    """
+    letters = iter(word)
+    return short[0] == word[0] and len(word) >= 3 * len(short) and all(letter in letters for letter in short)

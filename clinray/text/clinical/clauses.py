@@ -45,7 +45,7 @@ def _has_own_verb(roles: np.ndarray, layout: np.ndarray, start: int, end: int) -
     if roles[start] & VERB:
         return start + 1 < end and roles[start + 1] & (FUNCTION | NARRATIVE) != 0
     for token in range(start + 1, min(start + _LONGEST_SUBJECT + 1, end)):
-        if layout[token - 1] & (COMMA | BRACKET | SEMICOLON) or roles[token] & (AND | OR | LINK):
+        if layout[token - 1] & (COMMA | BRACKET | SEMICOLON) or roles[token] & (AND | OR | LINK | TURN):
             break
         if roles[token] & AUXILIARY or (roles[token] & VERB and not roles[token - 1] & (DETERMINER | PREPOSITION)):
             return True

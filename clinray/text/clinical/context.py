@@ -65,7 +65,9 @@ _GRADE = 12
 _BEFORE, _LIST, _VERB, _AFTER, _EITHER, _NEXT, _CLAUSE, _PERSON, _STOP, _HARMLESS = range(1, 11)
 _LONGEST_ITEM = 5  # content words that a cue surely governs
 _MARKS = ("answers_no", "answers_yes", "relative_has", "plural", "passes_denial")
-_NO, _YES, _HAS, _PLURAL, _PASSES, _OPENS_NOTE = (1 << i for i in range(6))
+_NO, _YES, _HAS, _PLURAL, _PASSES, _OPENS_NOTE, _JOINED = (
+    1 << i for i in range(7)
+)  # _JOINED: to the next, in one short form
 
 
 def perhaps(states: int) -> int:
@@ -92,6 +94,7 @@ def read_context(
     labels, lengths = lexicon.compiled(_cues).find(prose)
     marks = lexicon.of_words(_mark, prose.tokens.words)[prose.tokens.ids]
     marks[prose.tokens.offsets[prose.tokens.offsets < len(marks)]] |= _OPENS_NOTE
+    marks[:-1] |= _JOINED * ((np.diff(prose.tokens.starts) == 0) & (marks[1:] & _OPENS_NOTE == 0))
     states = _read(_Text(labels & 15, labels >> 4, lengths, prose.layout, roles, signs, marks), clauses)
     family = prose.sections == FAMILY_HISTORY
     if family.any():  # A line or two after the heading are surely the family's; later ones may be under no heading.
@@ -218,6 +221,10 @@ def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> N
     if reach == _AFTER and opens and after == cue + 1 < end and text.layout[cue] & (CAPITAL - 1) == SPACE:
         if not text.roles[after] & (FUNCTION | NARRATIVE) and state == DENIED:
             return  # It describes the next word, as in "free gas".
+    if state == DENIED and text.marks[after - 1] & _JOINED:  # "Uncomplicated" denies only complications.
+        limit, end = end, after + 1
+        while end < limit and text.marks[end - 1] & _JOINED:
+            end += 1
     if reach == _EITHER:
         reach = int64(_AFTER if _looks_back(text, start, cue, after, end) else _BEFORE)
     if reach == _VERB and after == cue + 1 and not (cue > start and text.roles[cue - 1] & AUXILIARY):
@@ -226,6 +233,8 @@ def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> N
         states[cue:after] |= CUE
     if reach >= _CLAUSE or state == DOUBTED or reach == _VERB:
         states[start : cue if reach == _VERB else end] |= state << _GRADE
+    elif state == PLANNED and reach == _LIST:  # What comes before an "if" may never happen.
+        states[start:cue] |= state << _GRADE
     if reach == _NEXT:
         states[after : min(after + 1, end)] |= state | state << _GRADE
     elif reach == _AFTER:
@@ -268,7 +277,9 @@ def _read(text: _Text, clauses: np.ndarray) -> np.ndarray:
     states, layout, signs, carried = np.zeros(len(text.layout), np.int32), text.layout, text.signs, 0
     for clause in range(len(clauses) - 1):
         start, end = clauses[clause], clauses[clause + 1]
-        if carried and layout[start - 1] & BULLET and not text.marks[start] & _OPENS_NOTE:  # the items under "denies the following:"
+        if (
+            carried and layout[start - 1] & BULLET and not text.marks[start] & _OPENS_NOTE
+        ):  # the items under "denies the following:"
             states[start:end] |= carried | carried << _GRADE
         else:
             carried = 0

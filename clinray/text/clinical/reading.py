@@ -95,17 +95,17 @@ def token_context(reading: Reading, tokens: Tokens) -> tuple[np.ndarray, np.ndar
     states, clauses = np.zeros(len(tokens.ids), np.int32), np.full(len(tokens.ids), -1, np.int32)
     plain = reading.prose.tokens
     if len(plain.ids):
-        starts, places = _places(plain, plain.starts), _places(tokens, tokens.starts)
+        starts, places = places_in(plain, plain.starts), places_in(tokens, tokens.starts)
         firsts = np.flatnonzero(np.diff(starts, prepend=-1))  # A short form has the states of all its words.
         merged = np.bitwise_or.reduceat(reading.context, firsts) & (
             np.bitwise_and.reduceat(reading.context, firsts) | ~CUE
         )
         owners = np.searchsorted(starts[firsts], places, "right") - 1
-        inside = (owners >= 0) & (places < _places(plain, plain.ends)[firsts[owners]])
+        inside = (owners >= 0) & (places < places_in(plain, plain.ends)[firsts[owners]])
         states[inside], clauses[inside] = merged[owners[inside]], reading.clause_of[firsts[owners[inside]]]
     return states, clauses
 
 
-def _places(tokens: Tokens, characters: np.ndarray) -> np.ndarray:
+def places_in(tokens: Tokens, characters: np.ndarray) -> np.ndarray:
     """Offsets that rise through all the texts."""
     return np.repeat(np.arange(len(tokens.offsets) - 1) << 32, np.diff(tokens.offsets)) + characters

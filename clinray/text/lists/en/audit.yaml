@@ -7,7 +7,7 @@ filler: >
   recovered stabilized only just
 # A value in one of these is not the blood's.
 specimens: urine urinary fluid ascitic pleural stool drain
-present: currently current now today discharge discharged latest remains presently final recent continues leaves is
+present: currently current now today discharge discharged latest remains presently final recent transfer continues leaves is
 past: >
   admission admitted initially initial previously previous prior peak peaked nadir baseline originally formerly presented
   presentation arrival ago preoperative preoperatively yesterday goal target from lowest highest reached maximum
@@ -40,11 +40,15 @@ awaiting: yet available back sent await awaiting chase follow followed result re
 follow_up: >
   follow followup surveillance repeat recheck recommend recommended outpatient clinic reimage reimaging rescan arrange
   needs requested due advised suggest
+gone_by: ago old previous previously prior last born gestation pod postoperative
 after_discharge: outpatient surveillance nonemergent nonurgent elective
 incidental: incidental incidentally incidentaloma
 
 # With one of these, a sentence's subject describes the patient.
 the_patient: old woman man female male lady gentleman girl boy infant
+
+# A study that one of these follows was done, and found nothing.
+no_finding: negative growth nonreactive undetectable unremarkable showed shows
 
 sides: left right bilateral
 # One for the other, in a sentence that is otherwise the same, changes its meaning.
@@ -58,6 +62,7 @@ opposites: [increased decreased, increased reduced, improved worsened, better wo
 confusable: [ST elevation myocardial infarction = non-ST elevation myocardial infarction]
 # With one of these, a drug is one that the patient leaves on.
 leaving: discharge discharged continue continues takes take taking remains
+going_home: discharge
 a_day_away: yesterday tomorrow overnight tonight night eve evening
 
 # A condition that a value shows, though no note names it. Ranges are those of each usual unit.

@@ -36,7 +36,7 @@ conditions: [
   vomiting = emesis = vomit = vomited, weight loss, weight gain, weakness, suicidal ideation = suicidal thoughts,
   alcohol withdrawal, overdose, preeclampsia = pre-eclampsia, febrile neutropenia = neutropenic fever = neutropenic sepsis,
   pressure ulcer = pressure injury = pressure sore, anaphylaxis, hives = urticaria, iron deficiency, placental abruption = abruption,
-  suicide attempt, weight bearing, gout, psychosis, mania]
+  epilepsy = seizure disorder, Parkinson disease = Parkinson's disease, suicide attempt, weight bearing, gout, psychosis, mania]
 
 organisms: [
   Staphylococcus, Staphylococcus aureus = S aureus, methicillin-resistant Staphylococcus aureus, Streptococcus = streptococcal,

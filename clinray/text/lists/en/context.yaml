@@ -6,7 +6,7 @@
 denied:
   before: [no, without, nil, free of, free from, absence of, lack of, lacks, lacked, neither, nor, devoid of, clear of,
     none of, no evidence for, without evidence for, no need for, without the need for, no indication for, rather than,
-    no concern for, no suspicion for, not consistent with, not suggestive of, argues against, avoid, avoiding, not for,
+    no concern for, no suspicion for, not consistent with, not suggestive of, argues against, not for,
     no growth of, no role for, not a candidate for, does not want, would not want]
   list: [denies, denied, deny, denying, negative for, ruled out for, unremarkable for, no history of, no signs of]
   verb: [not, never, cannot, failed to, fails to, unable to]
@@ -83,7 +83,7 @@ planned:
 # The course of a drug or a problem. One of these cues ends the reach of another.
 ended:
   list: [stop, stopping, discontinue, discontinuing, cease, wean off, no longer on, no longer taking, no longer takes,
-    do not take, do not resume, do not restart, not to resume, not to restart, not to take]
+    do not take, should not take, must not take, avoid, avoiding, advised against, stay off, leave off, do not resume, do not restart, not to resume, not to restart, not to go back on, not to take]
   before: [in place of, instead of, replacing, replaces, resolution of, discontinuation of, removal of, no longer,
     switched from, changed from, transitioned from, converted from]
   after: [not for restart, not to be restarted, not to be resumed, not be restarted, not be resumed, not restarted,
@@ -92,7 +92,7 @@ ended:
 held:
   list: [hold, holding, withhold, withholding, suspend, pause, omit, continue to hold, continue holding, keep holding,
     held by provider]
-  after: [on hold]
+  after: [on hold, remains on hold]
   either: [held, withheld, suspended, paused, omitted]
 started:
   list: [start, starting, begin, commence, initiate, add, started on, commenced on, initiation of, discharged on,

@@ -1,7 +1,8 @@
 # Section: its headings. A section's own name is a heading too. Case and punctuation don't matter.
 Addendum: [attending addendum, addendum to hospital course]
 Allergies: [adr, adrs, all, allergy, drug allergies, allergies to medications, medication allergies, allergies and adverse reactions,
-  allergies/adr, allergies/intolerances, allergies and intolerances, known allergies, allergy status, adverse reactions]
+  allergies/adr, allergies/intolerances, allergies and intolerances, known allergies, allergy status, adverse reactions,
+  adverse drug reactions, allergies and adverse drug reactions]
 Assessment and plan: [assessment, plan, p, recs, a/p, a&p, assessment/plan, impression and plan, impression/plan, recommendations,
   recommendation, plan of care, treatment plan, medical decision making, assessment and recommendations]
 Chief complaint: [cc, chief complaints, presenting complaint, pc, reason for admission, reason for visit, reason for consult,

@@ -7,14 +7,14 @@ always: {
   s/o: suggestive of, s/s: signs and symptoms, s/sx: signs and symptoms, w/u: workup, y/o: year old, y.o.: year old,
   yo: year old, yof: year old female, yom: year old male, approx: approximately, incr: increased,
   decr: decreased, neg: negative, pos: positive, poss: possible, prob: probable, rpt: repeat, pls: please, yest: yesterday,
-  tmrw: tomorrow, wk: week, wks: weeks, yr: year, yrs: years, hrs: hours, mos: months, mins: minutes, appt: appointment,
+  tmrw: tomorrow, wk: week, wks: weeks, yr: year, yrs: years, mos: months, mins: minutes, appt: appointment,
   dx: diagnosis, ddx: differential diagnosis, sx: symptoms, rx: treatment, mgmt: management, eval: evaluation,
   recs: recommendations, rec: recommend, cont: continue, "cont'd": continued, "d/c'd": discontinued, "dc'd": discontinued,
   d/ced: discontinued, dced: discontinued, d/cd: discontinued, tol: tolerating, indep: independent, amb: ambulated,
   amt: amount, wt: weight, ht: height, lt: left, rt: right, prox: proximal, sev: severe, pts: patients, abnl: abnormal,
   nl: normal, wnl: within normal limits, ppx: prophylaxis, preop: preoperative, postop: postoperative, pre-op: preoperative,
   post-op: postoperative, intraop: intraoperative, periop: perioperative, outpt: outpatient, inpt: inpatient,
-  pta: prior to admission, o/n: overnight, pmh: past medical history, pmhx: past medical history, fh: family history,
+  pta: prior to admission, o/n: overnight, pmh: past medical history, pmhx: past medical history, fh: family history, prev: previous, mtg: meeting,
   fhx: family history, meds: medications, med: medication, o/e: on examination, b/g: background of, a/w: associated with,
   "can't": can not, "won't": will not, "didn't": did not, "doesn't": does not, "don't": do not, "wasn't": was not,
   "weren't": were not, "isn't": is not, "aren't": are not, "hasn't": has not, "haven't": have not, "hadn't": had not,
@@ -28,7 +28,7 @@ always: {
   nka: no known allergies, ngtd: no growth to date, nwb: non weight bearing, nonweightbearing: non weight bearing,
 
   # How drugs are given
-  po: by mouth, p.o.: by mouth, iv: intravenous, i.v.: intravenous, ivp: intravenous, ivpb: intravenous,
+  po: by mouth, p.o.: by mouth, i.v.: intravenous, ivp: intravenous, ivpb: intravenous,
   sc: subcutaneous, sq: subcutaneous, subq: subcutaneous, subcut: subcutaneous, s/c: subcutaneous, sl: sublingual,
   inh: inhaled, neb: nebulizer, nebs: nebulizers, gtt: infusion, ivi: infusion, mdi: inhaler, tab: tablet, tabs: tablets,
   caps: capsules, prn: as needed, p.r.n.: as needed, qd: daily, q.d.: daily, qday: daily, bid: twice daily,
@@ -54,7 +54,7 @@ always: {
   ufh: heparin, sqh: subcutaneous heparin, lmwh: low molecular weight heparin, doac: direct oral anticoagulant,
   noac: direct oral anticoagulant, dapt: dual antiplatelet therapy, acei: ACE inhibitor, ace-i: ACE inhibitor,
   arb: angiotensin receptor blocker, ccb: calcium channel blocker, ppi: proton pump inhibitor, sglt2i: SGLT2 inhibitor,
-  gdmt: guideline directed medical therapy, ssi: sliding scale insulin, vriii: intravenous insulin infusion,
+  gdmt: guideline directed medical therapy, vriii: intravenous insulin infusion,
   friii: intravenous insulin infusion, ivig: intravenous immunoglobulin, g-csf: filgrastim, gcsf: filgrastim,
   ivf: intravenous fluids, ivt: intravenous fluids, mivf: intravenous fluids, ns: normal saline, lr: lactated Ringer's,
   hts: hypertonic saline, prbc: packed red blood cells, prbcs: packed red blood cells, rbc: red blood cells,
@@ -82,7 +82,7 @@ always: {
   nsvt: nonsustained ventricular tachycardia, pvc: premature ventricular contraction, tachy: tachycardia,
   brady: bradycardia, ef: ejection fraction, lvef: left ventricular ejection fraction, lv: left ventricular,
   rv: right ventricular, lvh: left ventricular hypertrophy, lvsd: left ventricular systolic dysfunction,
-  rwma: regional wall motion abnormality, wma: wall motion abnormality, htn: hypertension, hld: hyperlipidemia,
+  cmy: cardiomyopathy, rwma: regional wall motion abnormality, wma: wall motion abnormality, htn: hypertension, hld: hyperlipidemia,
   pvd: peripheral vascular disease, dvt: deep vein thrombosis, vte: venous thromboembolism, ivc: inferior vena cava,
   jvp: jugular venous pressure, jvd: jugular venous distension, pnd: paroxysmal nocturnal dyspnea, cp: chest pain,
   rrr: regular rate and rhythm, pfo: patent foramen ovale, asd: atrial septal defect, vsd: ventricular septal defect,
@@ -171,7 +171,7 @@ always: {
   ftt: failure to thrive, aom: acute otitis media, ebm: expressed breast milk, imms: immunizations, utd: up to date,
 
   # Surgery, cancer and the rest
-  cea: carotid endarterectomy, evar: endovascular aneurysm repair, evt: thrombectomy, avf: arteriovenous fistula,
+  cea: carotid endarterectomy, evar: endovascular aneurysm repair, evt: thrombectomy,
   tah: total abdominal hysterectomy, bso: bilateral salpingo-oophorectomy, lar: low anterior resection,
   vats: video assisted thoracoscopic surgery, turbt: transurethral resection of bladder tumor, eua: examination under anesthesia,
   mua: manipulation under anesthesia, imn: intramedullary nail, hemi: hemiarthroplasty, acdf: anterior cervical discectomy and fusion,
@@ -200,17 +200,18 @@ always: {
   msu: urine culture, ucx: urine culture, bcx: blood cultures, bcs: blood cultures, cx: culture, cxs: cultures,
   bx: biopsy, rvp: respiratory viral panel, hb: hemoglobin, hgb: hemoglobin, hct: hematocrit,
   wbc: white cell count, wcc: white cell count, anc: neutrophil count, neuts: neutrophils, plt: platelets, plts: platelets,
-  na: sodium, k: potassium, cl: chloride, hco3: bicarbonate, bicarb: bicarbonate, phos: phosphate, po4: phosphate,
+  na: sodium, cl: chloride, hco3: bicarbonate, bicarb: bicarbonate, phos: phosphate, po4: phosphate,
   cr: creatinine, creat: creatinine, scr: creatinine, crcl: creatinine clearance, bun: urea nitrogen, urean: urea nitrogen,
   ur: urea, glu: glucose, gluc: glucose, bg: glucose, cbg: glucose, fsbg: glucose, a1c: hemoglobin A1c,
   hba1c: hemoglobin A1c, hemoglobin a1c: hemoglobin A1c, haemoglobin a1c: hemoglobin A1c,
   hgba1c: hemoglobin A1c, angap: anion gap, bili: bilirubin, tbili: bilirubin, totbili: bilirubin,
-  alb: albumin, alp: alkaline phosphatase, alkphos: alkaline phosphatase, trop: troponin, trops: troponins, tnt: troponin,
+  alb: albumin, alp: alkaline phosphatase, alkphos: alkaline phosphatase, trop: troponin, tropt: troponin, tropi: troponin, hstn: troponin, hstnt: troponin, hstni: troponin,
+  ctnt: troponin, ctni: troponin, trops: troponins, tnt: troponin,
   tni: troponin, crp: C-reactive protein, procal: procalcitonin, ck: creatine kinase, cpk: creatine kinase,
   afp: alpha-fetoprotein, a1at: alpha-1 antitrypsin, psa: prostate specific antigen, osm: osmolality, osms: osmolalities,
   ecg: electrocardiogram, ekg: electrocardiogram, eeg: electroencephalogram, echo: echocardiogram,
   tte: transthoracic echocardiogram, tee: transesophageal echocardiogram, cxr: chest x-ray, axr: abdominal x-ray,
-  kub: abdominal x-ray, xray: x-ray, uss: ultrasound, u/s: ultrasound, cta: CT angiogram,
+  kub: abdominal x-ray, xray: x-ray, uss: ultrasound, usg: ultrasound, u/s: ultrasound, cta: CT angiogram,
   ctpa: CT pulmonary angiogram, cth: CT head, nchct: CT head, ctap: CT abdomen and pelvis, mra: MR angiogram,
   dexa: bone density scan, dxa: bone density scan, histo: histology, micro: microbiology,
 
@@ -242,13 +243,14 @@ by_context:
   ag: {anion gap: -NUMBER closed, antigen: ""}
   as: {aortic stenosis: CAPITALS}
   asa: {"": class grade score ii iii, aspirin: ""}
+  avf: {"": ii iii ecg ekg leads, arteriovenous fistula: ""}
   b/l: {baseline: -NUMBER cr creat creatinine hb hgb, bilateral: ""}
   bc: {blood cultures: growth ng ngtd sent taken grew neg pos negative positive pending}
   def: {deficiency: iron b12 folate vit vitamin}
   ga: {gestational age: weeks wk wks, general anesthesia: under}
   bm: {glucose: -NUMBER mmol, bowel movement: ""}
   bs: {bowel sounds: abd abdomen soft hypo active, breath sounds: base bases lungs clear decreased, glucose: -NUMBER}
-  ca: {calcium: -NUMBER k mg repleted corrected, cancer: lung breast colon prostate bowel ovarian pancreatic bladder gastric}
+  ca: {"": 125 19, calcium: -NUMBER k mg repleted corrected, cancer: lung breast colon prostate bowel ovarian pancreatic bladder gastric}
   cap: {capsule: NUMBER-, community acquired pneumonia: CAPITALS possible severe treat treated}
   cards: {cardiology: consult consulted per clinic appt recs}
   cath: {catheter: foley urinary straight dialysis, catheterization: ""}
@@ -264,12 +266,15 @@ by_context:
   hd: {hospital day: -NUMBER, hemodynamically: stable unstable, hemodialysis: ""}
   he: {hepatic encephalopathy: CAPITALS}
   hr: {heart rate: -NUMBER, hour: NUMBER- per ml mg mcg units}
+  hrs: {hepatorenal syndrome: aki albumin cirrhosis prerenal terlipressin, hours: ""}
   hs: {"": tnt tni trop troponin crp, heart sounds: normal murmur, at bedtime: ""}
   icd: {"": code codes, implantable cardioverter defibrillator: ""}
   id: {infectious diseases: CAPITALS}
   im: {intramuscular: NUMBER- injection}
   ip: {inpatient: CAPITALS}
   ir: {immediate release: mg tablet, interventional radiology: ""}
+  iv: {"": grade stage class type, intravenous: ""}
+  k: {"": vitamin vit, potassium: ""}
   l: {"": NUMBER- UNIT, left: ""}
   lap: {laparoscopic: chole appy cholecystectomy appendectomy appendicectomy colectomy converted}
   le: {leukocyte esterase: ua nitrite nitrites, lower extremity: CAPITALS}
@@ -303,7 +308,8 @@ by_context:
   sbp: {systolic blood pressure: -NUMBER goal, spontaneous bacterial peritonitis: ""}
   si: {suicidal ideation: CAPITALS}
   sr: {extended release: mg tablet, sinus rhythm: ""}
-  t: {temperature: -NUMBER}
+  ssi: {surgical site infection: wound incision superficial deep pus purulent, sliding scale insulin: ""}
+  t: {"": troponin trop, temperature: -NUMBER}
   toe: {transesophageal echocardiogram: CAPITALS}
   tr: {tricuspid regurgitation: trace trivial mild moderate mod severe}
   tx: {transferred: from, transplant: kidney renal liver, treatment: ""}

@@ -18,7 +18,7 @@ words: {
   fallen: fall, grew: growth, growing: growth, recurrence: recurrent, recurred: recurrent, smoker: smoking,
   tobacco: smoking, woman: female, women: female, lady: female, girl: female, man: male, men: male, gentleman: male,
   boy: male, children: child, feet: foot, died: death, dead: death, die: death, drip: infusion, puff: inhalation,
-  puffs: inhalation, carcinoma: cancer, malignancy: cancer, bilaterally: bilateral, mum: mother, mom: mother, dad: father,
+  puffs: inhalation, meticillin: methicillin, carcinoma: cancer, malignancy: cancer, bilaterally: bilateral, mum: mother, mom: mother, dad: father,
   arm: upper extremity, leg: lower extremity, twice: "2", g: mg, gm: mg, gram: mg, grams: mg, mcg: mg, milligram: mg, milligrams: mg, hr: hour}
 
 # A drug's other names, where the vocabulary of drugs lacks them or an admission's notes often use them.

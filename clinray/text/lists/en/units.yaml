@@ -13,13 +13,13 @@ units:
   activity: {1: u iu unit units}
   pressure: {1: mmhg}
   percent: {1: percent}
-  count: {1: tablet tablets capsule capsules puff puffs inhalation inhalations drop drops}
+  count: {1: tablet tablets capsule capsules puff puffs inhalation inhalations drop drops sachet sachets packet packets spray sprays}
 
 # Times a day, as they read once shorthand is spelled out.
 frequencies:
   0.142857: [weekly, once weekly, once a week, every week, each week]
-  0.285714: [twice weekly, twice a week]
-  0.428571: [three times a week, three times weekly, 3 times a week, monday wednesday friday]
+  0.285714: [twice weekly, twice a week, 2 x week, 2 x weekly, 2 times a week, two times a week]
+  0.428571: [three times a week, three times weekly, 3 times a week, 3 x week, 3 x weekly, thrice weekly, monday wednesday friday]
   0.5: [every other day, alternate days, every 48 hours]
   1: [daily, once daily, once a day, one time a day, q day, q daily, every day, each day, every 24 hours, nightly, at night,
     at bedtime, every night, each night, every morning, each morning, every evening, each evening, once nightly]
@@ -39,6 +39,7 @@ months: january february march april may june july august september october nove
 short_months: jan feb mar apr may jun jul aug sep oct nov dec
 times: once twice thrice
 multiples: single double triple
+other_months: {sept: 9}
 before_a_date: "on through thru until till since by from dated dose day starting ending ["
 # Before a number, these make it a bound or a guess.
 below: under below less fewer
