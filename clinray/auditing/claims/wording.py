@@ -10,7 +10,6 @@ import numpy as np
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.record.directives import names_allergy
 from clinray.auditing.record.measurements import NO_SUBJECT
-from clinray.auditing.record.medications import AT_HOME
 from clinray.auditing.record.passages import Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.clauses import VERB
@@ -18,7 +17,7 @@ from clinray.text.clinical.context import DENIED, OTHER
 from clinray.text.clinical.quantities import FREQUENCY, HINTED, TIME, compare, equal
 from clinray.text.clinical.reading import Reading
 from clinray.text.segment.layout import COLON, QUESTION
-from clinray.text.segment.sections import FAMILY_HISTORY
+from clinray.text.segment.sections import AT_HOME, FAMILY_HISTORY
 from clinray.text.segment.signs import QUERIED, UNTICKED
 
 _CLOSE, _WIDE = 70, 160  # words of evidence; the model's time grows with them

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from clinray.auditing.omissions.draft import Draft
-from clinray.auditing.record.directives import FULL, allergies, code_status, stated_in
+from clinray.auditing.record.directives import FULL, allergies, code_status, other_allergies, stated_in
 from clinray.auditing.record.history import History
-from clinray.auditing.record.passages import Passage
+from clinray.auditing.record.passages import Passage, Word
+from clinray.text.clinical.concepts import DRUG
+from clinray.text.segment.layout import BRACKET, COMMA
 from clinray.text.segment.sections import ALLERGIES
 
 
@@ -16,12 +18,22 @@ def missing_allergies(history: History, draft: Draft) -> Iterator[Passage]:
     for passage, allergen in history.remembered(allergies):
         aliases = {
             allergen.concept.id,
-            *(other.concept.id for other in passage.mentions if 0 <= other.start - allergen.end < 1),
+            *(other.concept.id for other in passage.of_kind(DRUG) if 0 <= other.start - allergen.end < 1),
         }
         if not any(each in warnings for each in draft.naming(allergen.concept)) and all(
             each.keys.isdisjoint(aliases) for each in warnings
         ):
             yield passage
+    for passage in history.remembered(other_allergies):
+        if all(each.keys.isdisjoint(word.terms) for each in warnings for word in _allergen(passage)):
+            yield passage
+
+
+def _allergen(passage: Passage) -> list[Word]:
+    """The words before the reaction."""
+    end = next((word.token + 1 for word in passage.words if word.layout & (BRACKET | COMMA)), passage.end)
+    reactions = passage.reading.lexicon.words("audit", "reactions")
+    return [word for word in passage.between(passage.start, end) if word.terms and word.text not in reactions]
 
 
 def missing_code_status(history: History, draft: Draft) -> Iterator[Passage]:

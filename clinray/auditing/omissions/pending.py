@@ -8,18 +8,22 @@ from clinray.auditing.omissions.draft import Draft, held
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Passage, Word
 from clinray.text.clinical.clauses import AND
+from clinray.text.clinical.concepts import STUDY
 from clinray.text.clinical.context import DENIED
 from clinray.text.segment.layout import BRACKET, BULLET, COLON, COMMA, SEMICOLON
 from clinray.text.segment.sections import PENDING
 
 _LONGEST_NAME = 6  # telling words
+_FEW = 3  # likewise, in a sentence such as "Histology is pending", which need not say of what
 
 
 def missing(history: History, draft: Draft) -> Iterator[Passage]:
     words = history.lexicon.words("audit", "pending") | history.lexicon.words("audit", "awaiting")
     awaited = [each for each in draft.sentences if each.section == PENDING or each.has(words)]
     for passage, name in history.remembered(_awaited):
-        if not any(held(passage, name, each) >= 0.5 for each in awaited):
+        studies = {each.concept.id for each in passage.of_kind(STUDY) if name[0].token < each.end <= name[-1].token + 1}
+        bare = [each for each in awaited if studies & each.keys and sum(word.telling for word in each.words) <= _FEW]
+        if not bare and not any(held(passage, name, each) >= 0.5 for each in awaited):
             yield passage
 
 
@@ -54,7 +58,7 @@ def _names(passage: Passage, cues: frozenset[str]) -> list[list[Word]]:
         return []
     start = max((word.token + 1 for word in before[:-1] if word.layout & (COMMA | COLON)), default=0)
     clause = passage.reading.clauses[passage.reading.clause_of[cue.token]]
-    return _items(passage.between(max(start, clause), cue.token), cues)
+    return _items(passage.between(max(start, clause), cue.token), cues) or _items(before, cues)[:1]
 
 
 def _items(words: list[Word], cues: frozenset[str]) -> list[list[Word]]:

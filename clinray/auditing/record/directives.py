@@ -8,10 +8,10 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import DRUG, DRUG_CLASS
-from clinray.text.clinical.context import COURSE, CUE, DENIED, OTHER, PLANNED, perhaps
+from clinray.text.clinical.context import COURSE, CUE, DENIED, OTHER, PLANNED, STARTED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import FREQUENCY, MASS
-from clinray.text.segment.layout import BULLET
+from clinray.text.segment.layout import BRACKET, BULLET, COMMA, SLASH
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sections import ALLERGIES
 from clinray.text.segment.signs import ARROW
@@ -60,6 +60,14 @@ def denies_allergy(passage: Passage) -> bool:
 
 def allergens_in(passage: Passage) -> list[Mention]:
     drugs = [drug for drug in passage.of_kind(DRUG, DRUG_CLASS) if not drug.states & (DENIED | OTHER)]
+    drugs = [
+        drug
+        for drug in drugs
+        if not any(
+            other.end == drug.start and not passage[drug.start - 1].layout & (COMMA | SLASH | BRACKET)
+            for other in drugs
+        )
+    ]  # "sulfa antibiotics"
     if names_allergy(passage):
         return [
             drug
@@ -78,16 +86,45 @@ def allergens_in(passage: Passage) -> list[Mention]:
 
 def allergies(history: History) -> list[tuple[Passage, Mention]]:
     """Each allergen where the chart first gives it."""
-    record, found = history.record, {}
-    listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == ALLERGIES))
-    distinct = listed[np.sort(np.unique(record.digests[listed], return_index=True)[1])]
-    for passage in [
-        *map(record.sentence, distinct.tolist()),
-        *history.passages(history.lexicon.stems("audit", "allergy")),
-    ]:
+    found: dict[str, tuple[Passage, Mention]] = {}
+    for passage in [*_listed(history), *history.passages(history.lexicon.stems("audit", "allergy"))]:
         for allergen in allergens_in(passage):
             found.setdefault(allergen.concept.id, (passage, allergen))
+        if (
+            _adds_to_the_list(passage)
+            and (before := history.record.sentence(passage.sentence - 1)).note == passage.note
+        ):
+            found |= {
+                each.concept.id: (before, each) for each in before.of_kind(DRUG)[-1:] if each.concept.id not in found
+            }
     return list(found.values())
+
+
+def _adds_to_the_list(passage: Passage) -> bool:
+    """As "Added to allergy list" does, of the drug before it."""
+    cues = passage.reading.lexicon.words("audit", "allergy")
+    added = any(word.text in cues and word.states & STARTED for word in passage.words)
+    return added and passage.sentence > 0 and not passage.of_kind(DRUG, DRUG_CLASS)
+
+
+def other_allergies(history: History) -> list[Passage]:
+    """Lines of the list that name no drug but do give a reaction, as "contrast (hives)" does."""
+    reactions = history.lexicon.words("audit", "reactions") | history.lexicon.words("audit", "allergy")
+    return [
+        passage
+        for passage in _listed(history)
+        if names_allergy(passage)
+        and passage.has(reactions)
+        and not passage.of_kind(DRUG, DRUG_CLASS)
+        and not any(word.states & perhaps(DENIED) for word in passage.words)
+    ]
+
+
+def _listed(history: History) -> list[Passage]:
+    record = history.record
+    listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == ALLERGIES))
+    distinct = listed[np.sort(np.unique(record.digests[listed], return_index=True)[1])]
+    return list(map(record.sentence, distinct.tolist()))
 
 
 def _phrases(lexicon: Lexicon) -> Phrases:

@@ -32,6 +32,12 @@ class History(Memory):
         """Whether a summary's sentence stands word for word in a source."""
         return bool((source := self.record.copies[sentence]) >= 0 and self.readable[source])
 
+    def original(self, passage: Passage) -> Passage:
+        """The first sentence that has the same words."""
+        record = self.record
+        same = (record.digests[: record.sources] == record.digests[passage.sentence]) & self.readable
+        return record.around(record.in_time_order(record.prose.bounds[:-1][: record.sources][same])[0])
+
     def places(self, key: str) -> np.ndarray:
         """The tokens with a term or a concept, oldest first."""
         places = self.record.places(key)

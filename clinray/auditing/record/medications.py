@@ -16,9 +16,9 @@ from clinray.text.clinical.context import CONTINUED, COURSE, ENDED, HELD, STARTE
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, FREQUENCY, HINTED, MASS, TIME, VOLUME
 from clinray.text.segment.layout import COMMA
+from clinray.text.segment.sections import AT_DISCHARGE, AT_HOME
 from clinray.text.segment.signs import ARROW
 
-AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"  # sections
 STOPPED = ENDED | HELD
 _DOSED = (MASS, ACTIVITY, AMOUNT, VOLUME)
 _REGIMEN = 8  # words after a drug in which its route is given
@@ -94,8 +94,12 @@ def _lists_home(passage: Passage) -> bool:
     """In a note that takes a history, the medications are those at home."""
     if passage.section != "Current medications":
         return passage.section == AT_HOME
+    return _takes_a_history(passage) or passage.note == 0
+
+
+def _takes_a_history(passage: Passage) -> bool:
     prose = passage.reading.prose
-    return "Past medical history" in prose.sections[prose.sentences_in(passage.note)] or passage.note == 0
+    return "Past medical history" in prose.sections[prose.sentences_in(passage.note)]
 
 
 def _routes_in(passage: Passage, mention: Mention, limit: int) -> dict[str, int]:
@@ -158,7 +162,8 @@ class Course:
     def home(self) -> Order | None:
         """Where it is listed as taken at home, or is held or continued without ever having been started."""
         real = [order for order in self.orders if order.real]
-        carried = real[0] if real and real[0].action in (HELD, CONTINUED) and not self.ever(STARTED) else None
+        first = next((order for order in real if order.action or not _takes_a_history(order.passage)), None)
+        carried = real[0] if first and first.action in (HELD, CONTINUED) and not self.ever(STARTED) else None
         return next((order for order in real if order.at_home), carried)
 
     def latest(self, field: str) -> Order | None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
 from clinray.auditing.record.directives import FULL, allergens_in, allergies, code_status, denies_allergy, stated_in
-from clinray.auditing.record.medications import AT_DISCHARGE, STOPPED, course_of, orders_in
+from clinray.auditing.record.medications import STOPPED, course_of, orders_in
 from clinray.text.clinical.context import PAST, perhaps
+from clinray.text.segment.sections import AT_DISCHARGE
 
 OLD_STATUS = Signal("code_status_replaced", "superseded", 5)
 STATUS = Signal("code_status_differs", "term", 5)

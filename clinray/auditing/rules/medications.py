@@ -6,19 +6,11 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
-from clinray.auditing.record.medications import (
-    AT_DISCHARGE,
-    AT_HOME,
-    STOPPED,
-    Course,
-    Order,
-    course_of,
-    discharge_list,
-    orders_in,
-)
+from clinray.auditing.record.medications import STOPPED, Course, Order, course_of, discharge_list, orders_in
 from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.context import CHANGED, CONTINUED, CUE, DENIED, HELD, PAST, PLANNED, STARTED, perhaps
 from clinray.text.clinical.quantities import compare
+from clinray.text.segment.sections import AT_DISCHARGE, AT_HOME
 
 STILL_LISTED = Signal("drug_was_stopped", "superseded", 5)
 NOT_STOPPED = Signal("drug_was_not_stopped", "medication", 3.5)
@@ -30,6 +22,7 @@ FREQUENCY = Signal("frequency_differs", "number", 4.5)
 DURATION = Signal("course_differs", "number", 3.5)
 UNLISTED = Signal("drug_not_on_the_list", "medication", 3)
 ROUTE = Signal("route_differs", "medication", 4)
+_ALIKE = 10  # times
 _TOLD = ("was", "were")
 
 
@@ -89,7 +82,9 @@ def _doses(evidence: Evidence, ours: Order, course: Course, current: bool) -> It
             if current and latest and not agreeing and dose == ours.doses[0]:
                 ordered = (listed.times[same & (listed.events >= 0)] >= record.times[latest.passage.note]).any()
                 if not ordered and (others := _matches(evidence, dose, latest.doses)[1]):
-                    yield OLD_DOSE.at(words, _words(evidence, others[-1]))
+                    theirs = record.reading.quantities[others[-1]]  # The 4 of "ASA 4" is no dose of aspirin.
+                    if theirs["dimension"] or _ALIKE > theirs["value"] / max(quantity[0]["value"], 1e-9) > 1 / _ALIKE:
+                        yield OLD_DOSE.at(words, _words(evidence, others[-1]))
         elif latest and (others := _matches(evidence, dose, latest.doses)[1]):
             yield DOSE.at(words, _words(evidence, others[-1]))
         elif rivals.any():

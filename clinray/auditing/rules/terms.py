@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
-from clinray.auditing.record.medications import AT_DISCHARGE
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, Concepts
 from clinray.text.clinical.context import DENIED, PLANNED, perhaps
 from clinray.text.segment.layout import NUMBER
+from clinray.text.segment.sections import AT_DISCHARGE
 
 SWAPPED = Signal("concept_swapped", "term", 3.5)
 NEW_NAME = Signal("drug_or_organism_new", UNSUPPORTED, 3.5)

@@ -9,7 +9,7 @@ import numpy as np
 from clinray.text.clinical import vocabularies
 from clinray.text.clinical.lexicon import Lexicon, american
 from clinray.text.clinical.own_lists import DOMAINS, OMOP
-from clinray.text.segment.layout import BRACKET, COMMA, LINE, NUMBER, SLASH, SPACE
+from clinray.text.segment.layout import BRACKET, CAPITAL, COMMA, LINE, NUMBER, SLASH, SPACE
 from clinray.text.segment.phrases import Phrases
 from clinray.text.segment.sentences import Prose
 from clinray.text.word_lists import among
@@ -23,6 +23,8 @@ _INGREDIENTS = re.compile(r",? and |, |/| with ")
 _WORD = re.compile(r"[^\W_]+")
 _SHORTEST_STEM = 3  # letters before an ending
 _SHORTEST_CLIPPING = 5  # letters, as in "bisop" for bisoprolol
+_NAME, _UNIT, _OFTEN, _VERB = range(1, 5)  # parts of an order
+_AN_ORDER = 7  # words
 _GENERATIONS = 3  # of broader concepts; beyond these they are as vague as "abnormality of the abdomen"
 
 
@@ -135,21 +137,24 @@ class Concepts:
         drugs = [
             concept for label in np.unique(labels[starts]).tolist() if (concept := self._listed[label - 1]).kind == DRUG
         ]
-        guesses, guessed = self._guesses(prose, drugs)
-        guessed &= edges.cumsum()[:-1] == 0
+        free = edges.cumsum()[:-1] == 0
+        guesses, guessed = self._guesses(prose, drugs, free)
+        guessed &= free
         labels[guessed], lengths[guessed] = -1 - ids[guessed], 1
         starts = np.flatnonzero(labels)
         distinct, numbers = np.unique(labels[starts], return_inverse=True)
         found = [self._listed[label - 1] if label > 0 else guesses[-1 - label] for label in distinct.tolist()]
         return _combined(Mentions(found, numbers, starts, starts + lengths[starts]), prose.layout)
 
-    def _guesses(self, prose: Prose, drugs: list[Concept]) -> tuple[dict[int, Concept], np.ndarray]:
+    def _guesses(self, prose: Prose, drugs: list[Concept], free: np.ndarray) -> tuple[dict[int, Concept], np.ndarray]:
         """Concepts for words that no vocabulary has, and which tokens have one.
 
-        A word gives itself away by its ending, or by beginning the name of one of these drugs and coming before a dose.
+        A word gives itself away by its ending, by being prescribed, or by beginning the name of one of these drugs and
+        coming before a dose. `free` says which tokens are in no concept yet.
         """
         words, ids = prose.tokens.words, prose.tokens.ids
         kinds = self._lexicon.of_words(_kind_by_ending, words)
+        kinds[self._prescribed(prose, free & (kinds == 0)[ids])] = DRUG
         guesses = {word: _guess(words[word], kinds[word]) for word in np.flatnonzero(kinds).tolist()}
         clipped = {
             each.name[:size]: each
@@ -161,6 +166,15 @@ class Concepts:
         guesses |= {word: clipped[words[word]] for word in np.flatnonzero(is_clipped).tolist()}
         figures = np.append(prose.layout & NUMBER != 0, [False] * 3)
         return guesses, (kinds > 0)[ids] | (is_clipped[ids] & (figures[1:-2] | figures[2:-1] | figures[3:]))
+
+    def _prescribed(self, prose: Prose, free: np.ndarray) -> np.ndarray:
+        """The words that open an item and come before a dose and a frequency, as in "Estradiol 1 mg daily"."""
+        words, ids, layout = prose.tokens.words, prose.tokens.ids, prose.layout
+        parts = np.append(self._lexicon.of_words(_part_of_an_order, words)[ids], [0] * _AN_ORDER)
+        at = np.flatnonzero(free[:-1] & (parts[: len(ids)] == _NAME)[:-1] & (layout[1:] & NUMBER != 0))
+        at = at[(parts[at + 2] == _UNIT) & (parts[at[:, None] + np.arange(3, _AN_ORDER)] == _OFTEN).any(axis=1)]
+        opens = (layout[at - 1] & (CAPITAL - 1) != SPACE) | (parts[at - 1] == _VERB)
+        return ids[at[opens & (layout[at + 2] & SLASH == 0)]]
 
 
 class Mentions(NamedTuple):
@@ -200,6 +214,17 @@ def _kind_by_ending(lexicon: Lexicon, word: str) -> int:
         return 0
     ending = spelling(word)[_SHORTEST_STEM:]
     return next((kind for name, kind in _ENDINGS.items() if ending.endswith((*lexicon.words("concepts", name),))), 0)
+
+
+def _part_of_an_order(lexicon: Lexicon, word: str) -> int:
+    for part, name in ((_UNIT, "dose_units"), (_OFTEN, "often"), (_VERB, "ordering")):
+        if word in lexicon.words("concepts", name):
+            return part
+    ordinary = word in lexicon.words("words", "function") or lexicon.stem(word) in lexicon.stems("words", "narrative")
+    form = word in lexicon.words("concepts", "salts") or word in lexicon.words("audit", "filler")
+    return _NAME * (
+        word.isalpha() and len(word) >= _SHORTEST_CLIPPING and not (ordinary or form or word.endswith(("ed", "ing")))
+    )
 
 
 def _guess(word: str, kind: int) -> Concept:

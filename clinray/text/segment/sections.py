@@ -10,10 +10,12 @@ import yaml
 from clinray.errors import InputError
 from clinray.text.segment.layout import BULLET, CAPITAL, COLON, FULL, LINE, MASK, PARAGRAPH, SPACE, STOP, UPPER, WIDE
 from clinray.text.segment.tokens import Tokens, tokenize
-from clinray.text.word_lists import among, read_lists
+from clinray.text.word_lists import among, read_lists, word_set
 
 DEFAULT = "Default"  # the paper's name for text under no heading
 ALLERGIES, FAMILY_HISTORY, PENDING = "Allergies", "Family history", "Pending results"
+AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"
+_OF_MEDICINES = ("medicines", "on_leaving", "on_arriving")  # lists of words
 _BOILERPLATE = "boilerplate"
 _LONGEST_HEADING = 8  # words
 _SHORTEST_BARE = 5  # characters; a line that only says "PE" or "Plan" needs its colon to be a heading
@@ -29,7 +31,8 @@ class Headings:
     def find(self, tokens: Tokens, layout: np.ndarray) -> Iterator[tuple[int, int, str | None]]:
         """Each heading's first token, the token after its last, and its section; None if it begins no known one."""
         before = np.concatenate([[LINE | PARAGRAPH], layout[:-1]])
-        known_end = among(tokens.words, frozenset(phrase[-1] for phrase in self.sections))[tokens.ids]
+        ends = frozenset(phrase[-1] for phrase in self.sections).union(*map(word_set, _OF_MEDICINES))
+        known_end = among(tokens.words, ends)[tokens.ids]
         colon, line_end = layout & COLON != 0, layout & LINE != 0
         # In a short paragraph a title can look like a full line.
         titled = layout & np.append(layout[1:], 0) & CAPITAL != 0
@@ -37,8 +40,9 @@ class Headings:
         for last in np.flatnonzero(known_end & (colon | bare) | colon & line_end).tolist():
             unknown = None
             for first in self._starts(layout, before, last):
-                name = self.sections.get(tuple(tokens.words[i] for i in tokens.ids[first : last + 1]))
+                phrase = tuple(tokens.words[i] for i in tokens.ids[first : last + 1])
                 alone = before[first] & LINE and layout[first] & CAPITAL and not before[first] & FULL
+                name = self.sections.get(phrase) or (_of_medicines(phrase) if alone else None)
                 if name and (
                     colon[last]
                     or (alone and (first < last or tokens.ends[last] - tokens.starts[first] >= _SHORTEST_BARE))
@@ -74,6 +78,16 @@ class Headings:
                 if (colon := self.boilerplate.get(words[:length])) is not None:
                     found[sentence] |= bool(layout[first + length - 1] & (COLON if colon else SPACE | LINE))
         return found
+
+
+def _of_medicines(phrase: Phrase) -> str | None:
+    """Lists of drugs have too many headings to name, but each says in some words when the drugs are taken."""
+    medicines, leaving, arriving = (word_set(name).intersection(phrase) for name in _OF_MEDICINES)
+    if not medicines or not (word_set("function") | word_set("of_lists")).issuperset(
+        {*phrase} - medicines - leaving - arriving
+    ):
+        return None
+    return AT_DISCHARGE if leaving else AT_HOME if arriving else None
 
 
 @cache

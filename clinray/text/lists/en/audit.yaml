@@ -4,7 +4,7 @@ filler: >
   raised lowered changed trended trending peak peaked nadir stable normal normalized elevated high low down back repeat
   recheck rechecked latest baseline oral orally mouth intravenous intravenously subcutaneous subcutaneously inhaled tablet
   tablets capsule capsules patch er xl sr mr hcl hydrochloride tartrate succinate sulfate besylate sig score settled
-  recovered stabilized only just
+  recovered stabilized only just release increase decrease reduce maintenance bolus taper target
 # A value in one of these is not the blood's.
 specimens: urine urinary fluid ascitic pleural stool drain
 present: currently current now today discharge discharged latest remains presently final recent transfer continues leaves is
@@ -31,7 +31,7 @@ code_status:
     for full resuscitation, full escalation]
   no resuscitation: [do not resuscitate, not for resus, not for resuscitation, not for cardiopulmonary resuscitation,
     do not attempt resuscitation, do not attempt cardiopulmonary resuscitation, no cardiopulmonary resuscitation,
-    not to be resuscitated, allow natural death, no chest compressions, no compressions, no resuscitation]
+    not to be resuscitated, not to attempt resuscitation, not to resuscitate, allow natural death, no chest compressions, no compressions, no resuscitation]
   no intubation: [do not intubate, not for intubation, not to be intubated]
   comfort: [comfort measures only, comfort measures, comfort care, comfort focused care, end of life care]
 
@@ -42,7 +42,10 @@ follow_up: >
   needs requested due advised suggest
 gone_by: ago old previous previously prior last born gestation pod postoperative
 after_discharge: outpatient surveillance nonemergent nonurgent elective
-incidental: incidental incidentally incidentaloma
+incidental: incidental incidentally
+to_be_followed: nodule nodular lesion mass cyst polyp aneurysm adenoma opacity lymphadenopathy
+advice: recommend recommended recommendation recommendations advise advised surveillance warrants warranted suggest suggested
+routine: blood metabolic panel function electrolytes culture cultures swab urinalysis
 
 # With one of these, a sentence's subject describes the patient.
 the_patient: old woman man female male lady gentleman girl boy infant
@@ -62,6 +65,9 @@ opposites: [increased decreased, increased reduced, improved worsened, better wo
 confusable: [ST elevation myocardial infarction = non-ST elevation myocardial infarction]
 # With one of these, a drug is one that the patient leaves on.
 leaving: discharge discharged continue continues takes take taking remains
+# These are for the stay alone, unless the last notes say otherwise.
+for_the_ward: [antibiotic, analgesia, antiemetic, laxative, benzodiazepine, low molecular weight heparin, heparin,
+  bronchodilator, steroid, insulin, proton pump inhibitor]
 going_home: discharge
 a_day_away: yesterday tomorrow overnight tonight night eve evening
 

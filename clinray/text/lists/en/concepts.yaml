@@ -105,6 +105,10 @@ not_drugs: >
 salts: >
   acetate besylate bromide calcium carbonate chloride citrate ferrous fumarate hydrochloride magnesium maleate mesylate
   phosphate potassium sodium succinate sulfate tartrate zinc
+# A word that no vocabulary has is a drug if it is ordered like one.
+ordering: start started add added continue resume restart give
+dose_units: mg mcg g micrograms units
+often: daily nightly weekly every bedtime night
 drug_endings: >
   afil alol asone azepam azolam azole azosin caine cillin coxib cycline dipine dronate floxacin formin gliflozin gliptin
   glitazone glutide ilol inib lukast mab micin mycin navir olol olone ovir oxetine parin penem platin pramine pril profen

@@ -27,6 +27,11 @@ always: {
   nonsmoker: not a smoker, painless: no pain, uncomplicated: no complications, nkda: no known drug allergies,
   nka: no known allergies, ngtd: no growth to date, nwb: non weight bearing, nonweightbearing: non weight bearing,
 
+  # Results to come
+  not back yet: pending, not yet back: pending, is not back: is pending, are not back: are pending, in process: pending,
+  not yet resulted: pending, not yet reported: pending, not yet available: pending, not yet finalized: pending,
+  not been finalized: pending, not yet returned: pending, not resulted: pending,
+
   # How drugs are given
   po: by mouth, p.o.: by mouth, i.v.: intravenous, ivp: intravenous, ivpb: intravenous,
   sc: subcutaneous, sq: subcutaneous, subq: subcutaneous, subcut: subcutaneous, s/c: subcutaneous, sl: sublingual,

@@ -64,3 +64,9 @@ narrative: >
   show shortly sign significant start status stay study subsequent successful successfully suffer suggest summary support
   symptom take taken team test therapy thereafter think thought time today told took total treat treatment try turn
   ultimately unchanged undergo undergone underwent use usual value various view visit want way week went word work year
+
+# A heading of these words alone begins the drugs that the patient leaves on, or else those that they came in on.
+medicines: medication medications medicine medicines meds drug drugs prescriptions rx
+on_leaving: discharge leaving take taking going transfer
+on_arriving: home outpatient admission prior pre preadmission arrival regular usual documented
+of_lists: list active current final updated new changed changes continued reconciled reconciliation supplies record time
