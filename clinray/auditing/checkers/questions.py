@@ -63,7 +63,7 @@ def read_answer(content: Any, evidence: str) -> Answer:
     try:
         answer = json.loads(_WRAPPED.fullmatch(content)[1])  # type: ignore[index]
         chances, quote = _CHANCES[answer["verdict"]], _words(answer["quote"])
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return Answer(fault="Not in the form that was asked for")
     stands = len(quote) >= _SHORTEST_QUOTE and f" {quote} " in f" {_words(evidence)} "
     if stands or (answer["verdict"] == _NOT_STATED and not quote):

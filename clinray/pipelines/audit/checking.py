@@ -2,7 +2,8 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from clinray.auditing.checkers import NO_CHECKER, Checker, Pair, load_checker
+from clinray.auditing.checkers.entailment import Entailment, announce
 from clinray.auditing.checkers.server import Server, ServerChecker
+from clinray.errors import InputError
 from clinray.pipelines import EMBEDDED
 from clinray.pipelines.runtime.job import Job
 from clinray.records.files.storage import Location
@@ -21,6 +24,31 @@ if TYPE_CHECKING:
 
 _COPIES = 8  # of a model on one machine, about; a larger machine gives each more threads
 _REQUESTS_EACH = 4  # that one actor's rules can keep a server busy with
+
+
+class CheckerFailed(InputError):
+    """No fault of one admission's, so it stops the job."""
+
+
+@contextmanager
+def _in_one_line() -> Iterator[None]:
+    """Other errors' messages than ours may quote a note, so only their kind is kept."""
+    try:
+        yield
+    except InputError as error:
+        raise CheckerFailed(str(error)) from None
+    except Exception as error:
+        remedy = "add --device cpu" if type(error).__name__ == "OutOfMemoryError" else "check its files"
+        raise CheckerFailed(
+            f"the checker fails ({type(error).__name__}); {remedy}, or give another --checker"
+        ) from None
+
+
+def try_model(name: str, say: Callable[[str], None]) -> None:
+    """On the driver, so that a model is downloaded once, or refused before Ray starts. The driver keeps no copy."""
+    with _in_one_line():
+        announce(name, say)
+        Entailment(name, gpu=False)
 
 
 class Checking(NamedTuple):
@@ -58,6 +86,7 @@ def _shared(job: Job, name: str) -> str:
 
 
 @lru_cache(maxsize=1)
+@_in_one_line()
 def _model(name: str, gpu: bool, threads: int) -> Checker | None:
     import torch
 
@@ -69,7 +98,9 @@ def _model(name: str, gpu: bool, threads: int) -> Checker | None:
         return load_checker(folder, gpu=gpu)
 
 
-_client = lru_cache(maxsize=1)(ServerChecker)
+@lru_cache(maxsize=1)
+def _client(server: Server) -> ServerChecker:
+    return ServerChecker(server)
 
 
 class Remembering:
@@ -81,7 +112,8 @@ class Remembering:
 
     def check(self, pairs: Sequence[Pair]) -> np.ndarray:
         if new := [pair for pair in pairs if pair not in self.answers]:
-            self.answers.update(zip(new, self._checker.check(new), strict=True))
+            with _in_one_line():
+                self.answers.update(zip(new, self._checker.check(new), strict=True))
         return np.array([self.answers[pair] for pair in pairs]).reshape(-1, 2)
 
     @property

@@ -1,23 +1,25 @@
 """Audit every summary of a corpus: what it gets wrong, what it leaves out, and which to read first."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from clinray.auditing.checkers import DEFAULT_CHECKER, NO_CHECKER, is_server, load_checker
-from clinray.auditing.checkers.server import Server, ServerFailed, connect, refuse_if_mostly_unusable
+from clinray.auditing.checkers import DEFAULT_CHECKER, NO_CHECKER, is_server
+from clinray.auditing.checkers.server import Server, connect, mostly_unusable, refuse_if_mostly_unusable
 from clinray.auditing.omissions import KINDS
 from clinray.auditing.scores import SEVERITIES, default_threshold
 from clinray.errors import InputError
 from clinray.options.audit import AuditOptions
-from clinray.pipelines.audit.checking import arrange
+from clinray.pipelines.audit.checking import arrange, try_model
 from clinray.pipelines.audit.gold import read_verdicts
 from clinray.pipelines.audit.piece import Auditor, cut
 from clinray.pipelines.provenance.corpus import gather_corpus, select
 from clinray.pipelines.provenance.inputs import read_headings
 from clinray.pipelines.provenance.metrics import flag_counts, for_tracking
-from clinray.pipelines.provenance.results import Results
+from clinray.pipelines.provenance.results import PAGES, Results
 from clinray.pipelines.runtime.job import Launch
+from clinray.records.files.storage import Location
 from clinray.report.provenance.audit import REFIT, audit_lines, write_audit_report
 from clinray.text.clinical.lexicon import load_lexicon
 
@@ -36,12 +38,14 @@ def run(options: AuditOptions) -> None:
         selection = select(launch.source, options)
         verdicts = read_verdicts(launch.source, options, selection.admissions)
         added_headings, lexicon = read_headings(options), load_lexicon(options.lexicon)
-        if isinstance(checker, str):  # so that it is downloaded once, or refused before Ray starts
-            load_checker(checker, gpu=False, say=launch.say)
+        if checked and isinstance(checker, str):
+            try_model(checker, launch.say)
         job = launch.begin(also_reads=launch.source.event_files())
         tracker = launch.track(job)
 
         corpus, drafts = gather_corpus(job, selection)
+        if drafts is not None:
+            verdicts.check_ids(drafts)
         pieces = cut(corpus, checked)
         runner, load, gpus = arrange(job, checker, options.device, len(pieces))
         threshold = default_threshold(checked) if options.threshold is None else options.threshold
@@ -50,11 +54,13 @@ def run(options: AuditOptions) -> None:
         def audit(number: int, step: "Step") -> None:
             step.finish(*auditor.audit(corpus.read(pieces[number])))
 
+        if isinstance(checker, Server):
+            _forget_failed_answers(runner.work)
         job.say(f"Auditing with {options.checker if checked else 'the rules alone'}")
         try:
             steps = runner.map(_STEPS, len(pieces), audit, gpus=gpus)
-        except InputError as error:  # After bad input the work is thrown away, but after a server's failure it is not.
-            raise ConnectionError(f"{error}; what is finished is kept") from None
+        except InputError as error:  # After bad input the work is thrown away, but not after a checker's failure.
+            raise ConnectionError(f"{error}. What is finished is kept for the same command") from None
         job.say("Writing the report")
         results = Results(job, options, corpus, drafts, dict(zip(pieces, steps, strict=True)))
         metrics = _metrics(results, options, checker, auditor)
@@ -85,13 +91,19 @@ def _settled(options: AuditOptions) -> tuple[AuditOptions, str | Server]:
     return options.model_copy(update={"checker": server.url, "checker_model": server.model}), server
 
 
+def _forget_failed_answers(work: Location) -> None:
+    """What a server answered as it broke down is asked again when the job resumes."""
+    from clinray.pipelines.runtime.steps import Step
+
+    for step in map(Step, (work / _STEPS).children()):
+        if step.done and mostly_unusable(Counter((facts := step.facts)["unusable"]), facts["asked"]["questions"]):
+            (work / PAGES).remove()
+            step.folder.remove()
+
+
 def _metrics(results: Results, options: AuditOptions, checker: str | Server, auditor: Auditor) -> dict[str, Any]:
     questions, unusable = results.counted("asked")["questions"], results.counted("unusable")
-    try:
-        refuse_if_mostly_unusable(unusable, questions)
-    except ServerFailed:
-        (results.job.runner.work / _STEPS).remove()  # or the same answers would stop every later try
-        raise
+    refuse_if_mostly_unusable(unusable, questions)
     about: dict[str, Any] = {"name": options.checker, "questions": questions, "unusable": dict(unusable)}
     if isinstance(checker, Server):
         about |= {"model": checker.model, "answer_format": checker.answer_format}

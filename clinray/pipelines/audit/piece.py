@@ -13,11 +13,10 @@ import pyarrow.compute as pc
 from clinray.auditing.admission import joined
 from clinray.auditing.audit import audit_admission
 from clinray.auditing.checkers import Checker
-from clinray.auditing.checkers.server import ServerFailed
 from clinray.auditing.flags import FLAGS
 from clinray.auditing.omissions import OMISSIONS
 from clinray.auditing.summaries import AUDITED
-from clinray.pipelines.audit.checking import Remembering
+from clinray.pipelines.audit.checking import CheckerFailed, Remembering
 from clinray.pipelines.audit.gold import Verdicts
 from clinray.pipelines.provenance.corpus import Charts, Corpus, Piece, of_admissions
 from clinray.pipelines.provenance.skipping import SKIPPED, skipped
@@ -67,7 +66,7 @@ class Auditor:
                 audited = audit(threshold=self.threshold)
                 if self.verdicts.errors is not None:  # A refit needs the lower scores too. No question is put again.
                     found["scored"].append(audit(threshold=0).flags)
-            except ServerFailed:
+            except CheckerFailed:
                 raise
             except Exception as error:
                 found["skipped"].append(skipped(admission, error))

@@ -24,6 +24,7 @@ from clinray.text.segment.sections import Headings
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.steps import Step
 
+PAGES = "pages"  # the steps that make them
 _ROWS = 50_000  # held at a time
 _LISTED = 1000  # rows of a table in the report
 _SHOWN = ("matches", "flags", "omissions", "copies", "event_notes")
@@ -140,7 +141,7 @@ class Results:
             step.finish({"pages": pa.table({"json": pa.array(map(json.dumps, pages), pa.large_string())})}, sizes)
 
         sizes, places = {}, {}
-        for step in self.job.runner.map("pages", len(work), make):
+        for step in self.job.runner.map(PAGES, len(work), make):
             sizes |= (own := step.facts)
             places |= {admission: (step, row) for row, admission in enumerate(own)}
         chosen = wanted if requested else fitting({admission: sizes[admission] for admission in wanted})

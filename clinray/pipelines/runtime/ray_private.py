@@ -1,5 +1,7 @@
 """Every use of what Ray does not promise to keep. A test fails when a release of Ray changes any of it."""
 
+import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -78,3 +80,21 @@ def data_parallel_trainer() -> Any:
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
     return DataParallelTrainer
+
+
+@cache
+def spend_restart_warning() -> None:
+    """Ray Data gives its actors their arguments by reference, and holds those, but Ray's core still prints an error.
+
+    No setting stops that alone. It is printed once in a process, so this sets it off while nothing is listening.
+    """
+    unused = ray.remote(num_cpus=0, max_restarts=1)(type("Unused", (), {"__init__": lambda self, argument: None}))
+    argument, terminal = ray.put(None), os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            actor = unused.remote(argument)
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+    ray.kill(actor)

@@ -10,6 +10,7 @@ import ray.data
 from tqdm import tqdm
 
 from clinray.errors import InputError
+from clinray.pipelines.runtime import ray_private
 from clinray.pipelines.runtime.cluster import Cluster, require_visible, silence
 from clinray.records.files.storage import Location
 
@@ -95,6 +96,7 @@ def _run(runner: Runner, name: str, do: Callable[[int, Step], None], pending: di
     context.enable_progress_bars = context.print_on_execution_start = False
     numbers = ray.data.from_items([{"number": number} for number in pending], override_num_blocks=len(pending))
     if actors := min(runner.actors or (runner.cluster.gpus if gpus else 0), len(pending)):
+        ray_private.spend_restart_warning()
         # One step at a time each, or the first actor to be ready would queue up the work of the others.
         pool = ray.data.ActorPoolStrategy(
             min_size=1, initial_size=actors, max_size=actors, max_tasks_in_flight_per_actor=1
