@@ -18,6 +18,8 @@ from clinray.settings import Settings
 
 _PLACEHOLDERS = {"data": "PATH", "out": "DIR"} | dict.fromkeys(["table", "column", "category"], "OURS=THEIRS")
 _PLACEHOLDERS |= dict.fromkeys(["drop", "allow"], "NAME")
+_PLACEHOLDERS |= dict.fromkeys(["summaries", "gold", "gold_omissions", "headings"], "FILE")
+_PLACEHOLDERS |= {"lexicon": "DIR", "checker": "MODEL|URL|none", "checker_requests": "N", "checker_timeout": "SECONDS"}
 _FULL = ("No space left on device", "Disk quota exceeded", "disk is full", "OutOfDiskError")
 
 
@@ -44,7 +46,8 @@ def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) ->
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="clinray", description="Predict outcomes from clinical notes, and trace discharge summaries.")
+    about = "Predict outcomes from clinical notes, and trace and audit discharge summaries."
+    parser = _Parser(prog="clinray", description=about)
     commands = parser.add_subparsers(dest="job", metavar="JOB", required=True)
     for job, (options, _) in JOBS.items():
         command = commands.add_parser(

@@ -1,7 +1,10 @@
 """Small tables for tests, written from lists of dicts."""
 
 import csv
+import json
 from datetime import datetime, timedelta
+
+import pyarrow.parquet as pq
 
 START = datetime(2150, 3, 20, 10)
 
@@ -43,3 +46,11 @@ def write_tables(folder, **tables):
     for name, rows in tables.items():
         write_csv(folder / f"{name}.csv", rows)
     return folder
+
+
+def rows(out, name):
+    return pq.read_table(out / f"{name}.parquet").to_pylist()
+
+
+def metrics(out):
+    return json.loads((out / "metrics.json").read_text())

@@ -50,11 +50,12 @@ class Launcher:
         self.folder, self.started = folder, []
         self.mlflow = f"sqlite:///{folder}/runs/mlflow.db"
 
-    def __call__(self, job, *arguments, on=None):
+    def __call__(self, job, *arguments, on=None, keeping=()):
         """Starts a job. Unless it is `on` a cluster, it gets none of the guards: it has to set its own."""
         environment = {
             k: v for k, v in os.environ.items() if k not in QUIET and not k.startswith(("RAY_", "MLFLOW_", "CLINRAY_"))
         }
+        environment |= {name: os.environ[name] for name in keeping}
         log = self.folder / f"job-{len(self.started)}.log"
         with log.open("w") as stream:
             command = [sys.executable, ROOT / "jobs" / f"{job}.py", *map(str, arguments)]

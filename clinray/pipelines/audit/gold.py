@@ -12,6 +12,7 @@ from clinray.auditing.known_errors import best_threshold, flag_scores, judged_se
 from clinray.errors import InputError
 from clinray.options.audit import AuditOptions
 from clinray.pipelines.provenance.corpus import of_admissions
+from clinray.pipelines.runtime.folder import RECORD
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, filled
@@ -20,12 +21,18 @@ from clinray.records.sources.source import Source
 from clinray.report.provenance.review import summary_keys
 
 _FOLDS = 10
+_ELSEWHERE = "no error in --gold lies within an audited summary; check its ids and offsets"
 
 
 @dataclass(frozen=True)
 class Verdicts:
     errors: pa.Table | None = None
     omissions: pa.Table | None = None
+
+    def check_ids(self, drafts: pa.Table) -> None:
+        """Before the checker's hours, and not after them."""
+        if self.errors and not pc.any(pc.is_in(summary_keys(self.errors), summary_keys(drafts, "note_id"))).as_py():
+            raise InputError(_ELSEWHERE)
 
     def judge(
         self, summaries: pa.Table, flags: pa.Table, omitted: pa.Table
@@ -36,7 +43,7 @@ class Verdicts:
             lengths = pc.utf8_length(summaries["text"]).take(pc.index_in(summary_keys(self.errors), keys))
             errors = self.errors.filter(pc.less_equal(self.errors["summary_end"], lengths))
             tables["sentences"] = judged_sentences(summaries, errors, flags).select(["admission_id", "wrong", "score"])
-            sums["errors"] = len(errors)
+            sums.update(errors=len(errors), faultless=len(keys) - len(summary_keys(errors).unique()))
         if self.omissions is not None:
             sums.update(omission_scores(self.omissions.filter(pc.is_in(summary_keys(self.omissions), keys)), omitted))
         return tables, sums
@@ -46,8 +53,9 @@ class Verdicts:
         scores: dict[str, Any] = {}
         if self.errors is not None and sentences is not None:
             if len(self.errors) and not sums["errors"]:
-                raise InputError("no error in --gold lies within an audited summary; check its ids and offsets")
+                raise InputError(_ELSEWHERE)
             scores = {"errors": len(self.errors), "errors_scored": sums["errors"]}
+            scores["summaries_without_errors"] = sums["faultless"]
             scores |= {"flags": flag_scores(sentences, threshold), "refit": refit(sentences, threshold, seed)}
         if self.omissions is not None:
             scores["omissions"] = {"given": len(self.omissions)} | {n: sums[n] for n in ("known", "found", "others")}
@@ -56,7 +64,7 @@ class Verdicts:
 
 def read_verdicts(source: Source, options: AuditOptions, admissions: pa.Array | None) -> Verdicts:
     errors, omissions = (Location.of(path) if path else None for path in (options.gold, options.gold_omissions))
-    if errors and not omissions:
+    if errors and not omissions and not (errors.parent / RECORD).exists():  # A run's own omissions are no verdicts.
         beside = errors.parent / f"omissions.{errors.name.partition('.')[2]}"
         omissions = beside if beside.exists() else None
     return Verdicts(

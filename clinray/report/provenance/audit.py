@@ -26,14 +26,12 @@ def write_audit_report(
     source: str,
 ) -> None:
     """`summaries` come ranked, and `review` and `omissions` are the first rows in that order."""
-    checker = metrics["checker"]
+    name, model = metrics["checker"]["name"], metrics["checker"].get("model")
     page = render(
         "audit.html",
         title="What the summaries get wrong or leave out",
         source=source,
-        checker="the rules alone"
-        if checker["name"] == NO_CHECKER
-        else checker.get("model", Path(checker["name"]).name),
+        checker="the rules alone" if name == NO_CHECKER else model or Path(name).name,
         caveats=_caveats(metrics),
         omissions=omissions,
         audited=True,
@@ -56,15 +54,15 @@ def audit_lines(metrics: Mapping[str, Any]) -> list[str]:
         lines.append(f"Gold:      {_rates(gold['flags'])}")
         lines.append(f"Refit:     {_refit(gold['refit'])}")
     if omitted := gold.get("omissions"):
-        lines.append(
-            f"Known:     {omitted['found']:,} of {omitted['known']:,} omissions found, and {omitted['others']:,} others listed"
-        )
+        found, known, others = (omitted[name] for name in ("found", "known", "others"))
+        lines.append(f"Known:     {found:,} of {known:,} omissions found, and {others:,} others listed")
     return lines + (["", *left_out] if (left_out := _caveats(metrics)) else [])
 
 
 def _rates(scores: Mapping[str, Any]) -> str:
     recall, alarms = ("none" if scores[name] is None else f"{scores[name]:.0%}" for name in ("recall", "false_alarms"))
-    return f"flags {recall} of {scores['wrong']:,} wrong sentences and {alarms} of {scores['sentences'] - scores['wrong']:,} right ones"
+    wrong, right = scores["wrong"], scores["sentences"] - scores["wrong"]
+    return f"flags {recall} of {wrong:,} wrong sentences and {alarms} of {right:,} right ones"
 
 
 def _refit(refit: Mapping[str, Any] | None) -> str:
@@ -81,8 +79,8 @@ def _caveats(metrics: Mapping[str, Any]) -> list[str]:
         f"Of the checker's {checker['questions']:,} answers, left to the rules ({fault.lower()})": count
         for fault, count in checker["unusable"].items()
     }
-    counts["Known errors outside the audited summaries, and not scored"] = gold.get("errors", 0) - gold.get(
-        "errors_scored", 0
-    )
+    outside = gold.get("errors", 0) - gold.get("errors_scored", 0)
+    counts["Known errors outside the audited summaries, and not scored"] = outside
+    counts["Summaries with no known error, and so scored as wholly right"] = gold.get("summaries_without_errors", 0)
     counts["Known omissions of other summaries, and not scored"] = omitted["given"] - omitted["known"]
     return caveats(metrics, counts)

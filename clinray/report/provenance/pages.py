@@ -1,4 +1,4 @@
-"""The admissions that the reader holds. A report has room for a sample and the first in rank; others come on request."""
+"""The admissions that the reader holds. A report has room for a sample and the first in rank."""
 
 import math
 from collections.abc import Mapping

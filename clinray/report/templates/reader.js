@@ -5,7 +5,13 @@ const byId = (id) => document.getElementById(id);
 const messages = JSON.parse(byId("reader").dataset.messages);
 const choice = byId("summary-choice");
 const source = new NotePane(byId("source"));
-const verdicts = new Map(); // from a link, as a line of the matches file, to whether it was accepted
+// A reviewer judges links in the report of `provenance`, and flags in that of `audit`. Either way, --gold takes the file.
+const auditing = byId("reader").dataset.job === "audit";
+const [judged, file, outcomes] = auditing
+  ? ["errors", "errors.jsonl", ["dismissed", "confirmed"]]
+  : ["accepted links", "matches.jsonl", ["rejected", "accepted"]];
+const verdicts = new Map(); // from a line of that file to whether it belongs there
+const marks = []; // errors that the reviewer found, each with its summary's rank
 let page, summary, text, items, current, unsaved;
 
 // Links, flags and stretches without a source, in reading order; a flag comes before the links of its sentence, and
@@ -14,18 +20,26 @@ function listItems() {
   const located = ([start, end, note, sourceStart, sourceEnd]) => ({ start, end, note, sourceStart, sourceEnd });
   const flags = summary.flags.map((row) => {
     const name = row[5] === "unsupported" ? "flagged unfound" : "flagged";
-    return { ...located(row), name, reason: row[5], severity: row[6], score: row[7], words: row.slice(8) };
+    const line = auditing && errorLine(row[0], row[1], row[5]);
+    return { ...located(row), name, line, reason: row[5], severity: row[6], score: row[7], words: row.slice(8) };
   });
   const omissions = summary.omissions.map((row) => ({ ...located([0, 0, ...row]), kind: row[3], severity: row[4] }));
   const links = summary.links.map((row) => ({ ...located(row), name: row[5], score: row[6], line: matchLine(row) }));
   const unsourced = summary.unsourced.map(([start, end]) => ({ start, end, name: "unsourced", note: null }));
-  return [...flags, ...links, ...unsourced].sort((a, b) => a.start - b.start).concat(omissions);
+  const own = marks.filter((each) => each.rank === summary.rank);
+  return [...flags, ...own, ...links, ...unsourced].sort((a, b) => a.start - b.start).concat(omissions);
 }
 
 function matchLine([summary_start, summary_end, source_note_id, source_start, source_end]) {
   const ids = { admission_id: page.admission, summary_note_id: summary.id };
   return JSON.stringify({ ...ids, summary_start, summary_end, source_note_id, source_start, source_end });
 }
+
+function errorLine(summary_start, summary_end, reason) {
+  return JSON.stringify({ admission_id: page.admission, summary_note_id: summary.id, summary_start, summary_end, reason });
+}
+
+const outcome = (item, before) => (verdicts.has(item.line) ? before + outcomes[Number(verdicts.get(item.line))] : "");
 
 function openSummary(rank, wanted = (item) => item.reason) {
   choice.value = rank;
@@ -42,8 +56,8 @@ function choose(index) {
   current = index;
   const item = items[index];
   const spans = items.map((each, at) => {
-    const verdict = verdicts.has(each.line) ? (verdicts.get(each.line) ? " accepted" : " rejected") : "";
-    return { start: each.start, end: each.end, item: at, name: each.name + verdict + (at === index ? " current" : "") };
+    const name = each.name + outcome(each, " ") + (at === index ? " current" : "");
+    return { start: each.start, end: each.end, item: at, name };
   });
   const narrower = item?.words && item.words[1] - item.words[0] < 0.8 * (item.end - item.start);
   if (narrower) spans.push({ start: item.words[0], end: item.words[1], name: "differs" });
@@ -52,7 +66,7 @@ function choose(index) {
   if (item?.note != null) {
     const marked = [{ start: item.sourceStart, end: item.sourceEnd, name: "current" }];
     source.show(item.note, narrower ? [...marked, { start: item.words[2], end: item.words[3], name: "differs" }] : marked);
-  } else source.say(`${item ? "Not found in this chart. " : ""}Choose a note above to look for yourself.`);
+  } else source.say(`${item && !item.rank ? "Not found in this chart. " : ""}Choose a note above to look for yourself.`);
   listOmissions();
   byId("detail").replaceChildren(...describe(item));
   byId("accept").disabled = byId("reject").disabled = !item?.line;
@@ -75,13 +89,14 @@ function describe(item) {
   if (!item) return ["There is nothing to show in this summary."];
   const place = element("span", { className: "muted" }, ` · ${current + 1} of ${items.length}`);
   const note = source.note ? NotePane.label(source.note) : "";
+  const verdict = outcome(item, " · ");
+  if (item.rank) return [element("b", {}, "Marked as an error"), verdict, place];
   if (item.kind) return [badge(item), " ", element("b", {}, `Left out (${item.kind})`), `: ${note}`, place];
   if (item.reason) {
     const evidence = note && `${item.reason === "unsupported" ? "; the nearest is in" : ":"} ${note}`;
-    return [badge(item), " ", element("b", {}, messages[item.reason]), `${evidence} · score ${item.score}`, place];
+    return [badge(item), " ", element("b", {}, messages[item.reason]), `${evidence} · score ${item.score}${verdict}`, place];
   }
   if (!item.line) return ["No source was found for this text.", place];
-  const verdict = verdicts.has(item.line) ? (verdicts.get(item.line) ? " · accepted" : " · rejected") : "";
   return [`${item.name[0].toUpperCase()}${item.name.slice(1)} from ${note} · score ${item.score}${verdict}`, place];
 }
 
@@ -97,19 +112,41 @@ function turn(by) {
   if (option) openSummary(option.value);
 }
 
+function record(line, accepted) {
+  verdicts.set(line, accepted);
+  const count = [...verdicts.values()].filter(Boolean).length;
+  Object.assign(byId("download"), { disabled: !count, textContent: `Download ${judged} (${count})` });
+  unsaved = count > 0;
+}
+
 function judge(accepted) {
   if (!items[current]?.line) return;
-  verdicts.set(items[current].line, accepted);
-  const count = [...verdicts.values()].filter(Boolean).length;
-  Object.assign(byId("download"), { disabled: !count, textContent: `Download accepted links (${count})` });
-  unsaved = count > 0;
+  record(items[current].line, accepted);
   step(1, (item) => item.line);
+}
+
+// The selected words of the summary become a known error. Offsets count code points, as Python's do.
+function markSelection() {
+  const selection = getSelection();
+  if (!auditing || selection.isCollapsed) return;
+  const [selected, before] = [selection.getRangeAt(0), new Range()];
+  if (!byId("summary-text").contains(selected.commonAncestorContainer)) return;
+  before.setStart(byId("summary-text"), 0);
+  before.setEnd(selected.startContainer, selected.startOffset);
+  const start = Array.from(before.toString()).length;
+  const end = start + Array.from(selected.toString()).length;
+  const line = errorLine(start, end, "marked");
+  if (start === end) return;
+  if (!verdicts.has(line)) marks.push({ rank: summary.rank, start, end, line, name: "marked", note: null });
+  record(line, true);
+  selection.removeAllRanges();
+  openSummary(summary.rank, (item) => item.line === line);
 }
 
 function download() {
   const lines = [...verdicts].filter(([, accepted]) => accepted).map(([line]) => `${line}\n`);
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  element("a", { href, download: "matches.jsonl" }).click();
+  element("a", { href, download: file }).click();
   unsaved = false;
 }
 
@@ -122,6 +159,7 @@ const keys = {
   p: () => turn(-1),
   a: () => judge(true),
   r: () => judge(false),
+  e: markSelection,
 };
 const keysInSummary = { ArrowRight: keys.j, ArrowLeft: keys.k, ArrowDown: keys.j, ArrowUp: keys.k };
 
@@ -147,5 +185,6 @@ byId("summary-text").onclick = ({ target }) => {
 choice.onchange = () => openSummary(choice.value);
 byId("accept").onclick = keys.a;
 byId("reject").onclick = keys.r;
+byId("mark").onclick = markSelection;
 byId("download").onclick = download;
 openSummary(choice.value);

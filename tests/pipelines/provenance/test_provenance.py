@@ -1,14 +1,15 @@
 import csv
 import json
-import shutil
 from collections import defaultdict
 
 import pyarrow.parquet as pq
 import pytest
 
 import clinray
-from clinray.pipelines.provenance import tracer
+from clinray.pipelines.provenance import results, tracer
 from clinray.records.hashes import hashes_of, pack
+from tests.browser import opened
+from tests.tables import metrics, rows
 
 STOCK = "Side rails are up and the call bell is within reach."
 HOSTILE = "=cmd </script><img src=x onerror=alert(1)> 😀 $x^$ was typed here."
@@ -18,14 +19,6 @@ def write(file, rows):
     file.parent.mkdir(exist_ok=True)
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return file
-
-
-def rows(out, name):
-    return pq.read_table(out / f"{name}.parquet").to_pylist()
-
-
-def metrics(out):
-    return json.loads((out / "metrics.json").read_text())
 
 
 def finding(number):
@@ -122,21 +115,49 @@ def test_drafts_replace_the_charts_summaries(audited):
     assert (listed[0]["summary_text"], listed[0]["group"]) == (f"'{HOSTILE}", "'=$careless^$")
 
 
-def test_the_reader_in_chromium(audited, clinray_without_ray, ward, tmp_path):
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
+def test_results_are_the_same_however_few_rows_the_driver_holds(clinray_without_ray, ward, tmp_path, monkeypatch):
+    drafts = [
+        {"admission_id": f"a{n}", "text": f"{finding(n + 1)} {HOSTILE * (n % 2)} {finding(n).replace('left', 'right')}"}
+        for n in range(6)
+    ]
+    options = ["provenance", "--data", ward, "--summaries", write(tmp_path / "drafts.jsonl", drafts)]
+    whole = clinray_without_ray(*options)
+    monkeypatch.setattr(results, "_ROWS", 2)
+    dealt = clinray_without_ray(*options)
+    listed = list(csv.DictReader((dealt / "flags.csv").read_text("utf-8-sig").splitlines()))
+    ranks = {row["summary_note_id"]: row["rank"] for row in rows(dealt, "summaries")}
+    assert [int(row["rank"]) for row in listed] == sorted(ranks[row["summary_note_id"]] for row in rows(dealt, "flags"))
+    assert len({row["rank"] for row in listed}) == 6
+    assert (dealt / "flags.csv").read_bytes() == (whole / "flags.csv").read_bytes()
+    assert rows(dealt, "flags") == rows(whole, "flags")
+    assert pq.ParquetFile(dealt / "flags.parquet").num_row_groups == 2
 
-    quiet = ["background-networking", "component-update", "sync", "quic"]
-    with sync_playwright() as playwright:
-        flags = [*(f"--disable-{name}" for name in quiet), "--no-first-run"]
-        page, trouble = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page(), []
-        for event in ("pageerror", "console", "dialog"):
-            page.on(event, lambda happening: trouble.append(happening))
-        page.on(
-            "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request)
-        )
-        page.goto((audited / "report.html").as_uri())
+
+def test_the_files_keep_the_columns_of_the_first_release(audited):
+    spans = "summary_start summary_end source_note_id source_start source_end"
+    reasons = "number negation laterality certainty term superseded unsupported"
+    released = {
+        "matches": f"{spans} score kind",
+        "flags": f"{spans} reason summary_words_start summary_words_end source_words_start source_words_end",
+        "summaries": f"rank group sources sentences flagged {reasons} words copied edited paraphrased",
+    }
+    for name, columns in released.items():
+        assert {"admission_id", "summary_note_id", *columns.split()} <= rows(audited, name)[0].keys()
+    header = "rank,admission_id,summary_note_id,group,reason,finding,summary_text,source_text,source_category,"
+    header += "source_note_id,summary_start,summary_end,source_start,source_end"
+    assert (audited / "flags.csv").read_text("utf-8-sig").startswith(header)
+    assert set(reasons.split()) <= metrics(audited)["flags"].keys()
+
+
+def test_no_flags_only_links(clinray_without_ray, ward, tmp_path):
+    drafts = write(tmp_path / "drafts.jsonl", [{"admission_id": "a0", "text": finding(0).replace("left", "right")}])
+    out = clinray_without_ray("provenance", "--data", ward, "--summaries", drafts, "--no-flags")
+    assert (len(rows(out, "matches")), rows(out, "flags")) == (1, [])
+    assert len((out / "flags.csv").read_text().splitlines()) == 1
+
+
+def test_the_reader_in_chromium(audited, clinray_without_ray, ward, tmp_path):
+    with opened(audited / "report.html") as page:
 
         def current(pane):
             return "".join(page.locator(f"{pane} .current").all_text_contents())
@@ -156,7 +177,6 @@ def test_the_reader_in_chromium(audited, clinray_without_ray, ward, tmp_path):
         with page.expect_download() as download:
             page.click("#download")
         download.value.save_as(gold := tmp_path / "accepted.jsonl")
-        assert trouble == []
     out = clinray_without_ray("provenance", "--data", ward, "--summaries", tmp_path / "drafts.jsonl", "--gold", gold)
     assert (metrics(out)["link_f1"], metrics(out)["gold"]["links"]) == (1, 1)
 
