@@ -108,7 +108,8 @@ def _metrics(results: Results, options: AuditOptions, checker: str | Server, aud
     if isinstance(checker, Server):
         about |= {"model": checker.model, "answer_format": checker.answer_format}
     summaries, severities, kinds = results.summaries, results.counted("severities"), results.counted("omissions")
-    metrics = {"synthetic": results.job.source.synthetic, "checker": about, "threshold": auditor.threshold}
+    metrics: dict[str, Any] = {"synthetic": results.job.source.synthetic, "checker": about}
+    metrics["threshold"] = auditor.threshold
     metrics |= flag_counts(summaries, options.seed) | results.left_out()
     metrics["severities"] = {severity: severities[severity] for severity in SEVERITIES}
     metrics["omissions"] = {kind: kinds[kind] for kind in KINDS}

@@ -58,7 +58,7 @@ class Auditor:
         summaries = charts.notes.filter(is_summary(charts.notes["category"]))
         notes, events = of_admissions(charts.notes, summaries["admission_id"].unique()), by_admission(charts.events)
         loaded = self.checker() if len(notes) else None
-        checker, found = loaded and Remembering(loaded), defaultdict(list)
+        checker, found = Remembering(loaded) if loaded else None, defaultdict(list)
         for admission, own in by_admission(notes).items():
             given: dict[str, Any] = {"checker": checker, "lexicon": self.lexicon, "added_headings": self.added_headings}
             audit = partial(audit_admission, own, events.get(admission), **given)

@@ -85,10 +85,10 @@ class Results:
         """These tables, summaries.parquet, flags.csv and metrics.json."""
         folder = self.job.results
         for name in names:
-            schema, pending = self.steps[0].table(name).schema, []
+            schema, pending = self.steps[0].table(name).schema, list[pa.Table]()
             with pq.ParquetWriter(folder / f"{name}.parquet", schema, write_statistics=False) as writer:
                 for step in self.steps:
-                    pending += filter(len, [step.table(name)])
+                    pending += [table] if len(table := step.table(name)) else []
                     if pending and (step is self.steps[-1] or sum(map(len, pending)) >= _ROWS):
                         writer.write_table(pa.concat_tables(pending))
                         pending = []
@@ -140,7 +140,7 @@ class Results:
             sizes = {page["admission"]: sum(len(note["text"]) for note in page["notes"]) for page in pages}
             step.finish({"pages": pa.table({"json": pa.array(map(json.dumps, pages), pa.large_string())})}, sizes)
 
-        sizes, places = {}, {}
+        sizes, places = dict[str, int](), dict[str, tuple["Step", int]]()
         for step in self.job.runner.map(PAGES, len(work), make):
             sizes |= (own := step.facts)
             places |= {admission: (step, row) for row, admission in enumerate(own)}

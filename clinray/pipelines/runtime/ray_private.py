@@ -88,7 +88,11 @@ def spend_restart_warning() -> None:
 
     No setting stops that alone. It is printed once in a process, so this sets it off while nothing is listening.
     """
-    unused = ray.remote(num_cpus=0, max_restarts=1)(type("Unused", (), {"__init__": lambda self, argument: None}))
+
+    class Unused:
+        def __init__(self, argument: None) -> None: ...
+
+    unused: Any = ray.remote(num_cpus=0, max_restarts=1)(Unused)
     argument, terminal = ray.put(None), os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:
