@@ -24,6 +24,7 @@ from clinray.text.segment.sections import Headings
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.steps import Step
 
+PAGES = "pages"  # the steps that make them
 _ROWS = 50_000  # held at a time
 _LISTED = 1000  # rows of a table in the report
 _SHOWN = ("matches", "flags", "omissions", "copies", "event_notes")
@@ -84,10 +85,10 @@ class Results:
         """These tables, summaries.parquet, flags.csv and metrics.json."""
         folder = self.job.results
         for name in names:
-            schema, pending = self.steps[0].table(name).schema, []
+            schema, pending = self.steps[0].table(name).schema, list[pa.Table]()
             with pq.ParquetWriter(folder / f"{name}.parquet", schema, write_statistics=False) as writer:
                 for step in self.steps:
-                    pending += filter(len, [step.table(name)])
+                    pending += [table] if len(table := step.table(name)) else []
                     if pending and (step is self.steps[-1] or sum(map(len, pending)) >= _ROWS):
                         writer.write_table(pa.concat_tables(pending))
                         pending = []
@@ -139,8 +140,8 @@ class Results:
             sizes = {page["admission"]: sum(len(note["text"]) for note in page["notes"]) for page in pages}
             step.finish({"pages": pa.table({"json": pa.array(map(json.dumps, pages), pa.large_string())})}, sizes)
 
-        sizes, places = {}, {}
-        for step in self.job.runner.map("pages", len(work), make):
+        sizes, places = dict[str, int](), dict[str, tuple["Step", int]]()
+        for step in self.job.runner.map(PAGES, len(work), make):
             sizes |= (own := step.facts)
             places |= {admission: (step, row) for row, admission in enumerate(own)}
         chosen = wanted if requested else fitting({admission: sizes[admission] for admission in wanted})
