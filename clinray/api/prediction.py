@@ -8,16 +8,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.api.tables import read_notes, read_rows
+from clinray.api.tables import read_notes, read_stays
 from clinray.errors import InputError
 from clinray.records.categories import listing, safe_counts, tally_categories
 from clinray.records.columns import has_any, look_up, with_column
-from clinray.records.files import values
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import Convert, Reader, refuse_repeats
+from clinray.records.files.tables import Reader, refuse_repeats
 from clinray.records.placing import is_anothers
 from clinray.records.schema import UNCATEGORISED, oldest_first
-from clinray.risk.cohort.eligibility import with_windows
+from clinray.records.spellings import spelled_as
+from clinray.risk.cohort.eligibility import over_by_then, with_windows
+from clinray.risk.cohort.timing import refuse_unmapped_ends
 from clinray.risk.cohort.window import Window
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus, owners_of
@@ -25,6 +26,8 @@ from clinray.risk.features.vocabulary import category_key
 from clinray.risk.model import DESCRIPTION, Model
 from clinray.risk.seen import was_seen
 from clinray.risk.settings import MODELS
+
+_READ = ["stay_id", "admission_id", "patient_id", "start", "end", "prediction_time", "reads_summaries"]
 
 
 def load_model(path: str | os.PathLike[str]) -> "Predictor":
@@ -71,11 +74,10 @@ class Predictor:
             stays = stays.rename_columns(
                 {"admission_id": "stay_id", "time_min": "start", "patient_id_min": "patient_id"}
             )
-        columns: dict[str, Convert] = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
-        columns |= dict.fromkeys(["start", "prediction_time"], reader.time) | {"end": reader.ending_time}
-        stays = read_rows(stays, "stays", "stay_id", columns, None if windowless else reader)
+        stays = read_stays(stays, reader, mapped=not windowless)
         refuse_repeats(stays["stay_id"], "stay_id", "stays")
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
+        notes = with_column(notes, "admission_id", spelled_as(notes["admission_id"], stays["admission_id"]))
         if count := is_anothers(notes, stays).sum():
             raise InputError(
                 f"{count:,} notes name another patient than their admission's; give each its own admission_id"
@@ -89,12 +91,19 @@ class Predictor:
             raise InputError(
                 f"{stays['prediction_time'].null_count:,} stays have no prediction_time; give each its own"
             )
-        stays = with_windows(stays, question := question.settled(stays))
+        refuse_unmapped_ends(stays, question := question.settled(stays), "rename it to {ours}")
+        stays = with_windows(stays, question)
+        for rule, is_over in over_by_then(question).items():
+            if count := pc.sum(is_over(stays)).as_py():
+                raise InputError(
+                    f"{count:,} stays leave nothing to predict ({rule.lower()}), and the job would drop them; "
+                    "leave them out"
+                )
         visible = Window.of(question, stays).assign(oldest_first(notes), Counter(), timed=has_any(notes, "time"))
         if unread := len(stays) - len(ids := visible["stay_id"].unique()):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
         return ReadNotes(visible, self.model.lexicon).corpus(
-            look_up(ids, stays, "stay_id"), MODELS[self.model.name].reads == "text"
+            look_up(ids, stays.select(_READ), "stay_id"), MODELS[self.model.name].reads == "text"
         )
 
     def check_categories(self, tallies: list[pa.Table], remedy: str) -> None:

@@ -1,5 +1,6 @@
 """Tables as a caller in Python has them: Arrow, pandas, or lists of dicts."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -17,13 +18,18 @@ from clinray.records.files.times import BadValue
 from clinray.records.id_columns import holds_ids, named_like_an_owner
 from clinray.records.limits import check_admissions, check_notes
 from clinray.records.midnights import midnight_balance, unstamped, with_dates_restored
-from clinray.records.schema import UNCATEGORISED
+from clinray.records.placeholders import without_placeholders
+from clinray.records.schema import STAYS, UNCATEGORISED
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def read_notes(notes: Any, reader: Reader) -> pa.Table:
     """A `notes` table, from one note or several, each a text or a row. Notes without ids are numbered from 0."""
     if isinstance(notes, str) or (isinstance(notes, Mapping) and isinstance(notes.get("text"), str)):
         notes = [notes]
+    if hasattr(notes, "to_frame") and hasattr(notes, "iloc") and not any(isinstance(n, Mapping) for n in notes):
+        notes = notes.to_frame("text")  # A pandas series keeps its index.
     if isinstance(notes, list | tuple) or getattr(notes, "ndim", 0) == 1:
         notes = [note if isinstance(note, Mapping) else {"text": note} for note in notes]
     columns: dict[str, Convert] = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
@@ -48,14 +54,30 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
 def _refuse_unread_ids(unread: dict[str, Any]) -> None:
     """Notes that name no admission are taken for one patient's, which a column of unknown ids may belie."""
     for name in dict.fromkeys([*named_like_an_owner(list(unread)), *unread]):
-        cells = pa.array(
-            [None if cell is None or cell != cell else str(cell).removesuffix(".0") for cell in unread[name]]
-        )
+        cells = _as_written(unread[name])
         if holds_ids(cells) or (named_like_an_owner([name]) and pc.count_distinct(cells).as_py() > 1):
             raise InputError(
                 f"the notes have no admission_id, and {name} may tell several admissions apart; rename it to "
                 "admission_id, or if they are all of one, give them the same admission_id"
             )
+
+
+def _as_written(cells: Any) -> pa.Array:
+    """Values of any kind as strings, for a column that is only looked at."""
+    written = [_SURROGATE.sub("?", str(cell)).removesuffix(".0") for cell in cells]
+    return values.strings(pa.array([None if cell == "None" else cell for cell in written], pa.string()))
+
+
+def read_stays(stays: Any, reader: Reader, *, mapped: bool) -> pa.Table:
+    """A `stays` table's ids and times, and its further columns as strings. `mapped`: they have the user's names."""
+    columns: dict[str, Convert] = dict.fromkeys(["stay_id", "admission_id", "patient_id"], values.ids)
+    columns |= dict.fromkeys(["start", "prediction_time", "death_time"], reader.time) | {"end": reader.ending_time}
+    given = _columns(stays, "stays", reader if mapped else Reader())
+    table = without_placeholders(_read(given, "stays", "stay_id", columns), Counter())
+    for name in given:
+        if name not in (*STAYS.names, "label", *(theirs for _, theirs in reader.options.columns)):
+            table = table.append_column(name, _as_written(given[name]))
+    return table
 
 
 def read_rows(rows: Any, name: str, required: str, columns: Columns, reader: Reader | None = None) -> pa.Table:
@@ -71,11 +93,22 @@ def _columns(rows: Any, name: str, reader: Reader) -> dict[str, Any]:
         rows = dict(zip(rows.column_names, rows.columns, strict=True))
     if not hasattr(rows, "items"):
         raise InputError(f"{name} should be an Arrow or pandas table, or a list of dicts")
-    given = {column_key(str(key)): cells for key, cells in rows.items()}
+    given = {column_key(str(key)): cells for key, cells in [*_index_of(rows).items(), *rows.items()]}
     for ours, theirs in reader.options.columns:
         if theirs in given:
             given[ours] = given[theirs]
     return given
+
+
+def _index_of(rows: Any) -> dict[str, Any]:
+    """The levels of a pandas index, as columns. Numbers without a name are only the places of the rows."""
+    index = getattr(rows, "index", None)
+    levels = [index.get_level_values(level) for level in range(index.nlevels)] if hasattr(index, "nlevels") else []
+    return {
+        level.name or "the index": level.to_series()
+        for level in levels
+        if level.name is not None or level.dtype.kind not in "iu"
+    }
 
 
 def _read(given: dict[str, Any], name: str, required: str, columns: Columns) -> pa.Table:
@@ -92,6 +125,12 @@ def _read(given: dict[str, Any], name: str, required: str, columns: Columns) -> 
         except BadValue as bad:
             remedy = "; give datetimes, as pandas.to_datetime makes" if bad.option else ""
             raise InputError(f"{name}[{bad.index}], {key}: {bad.problem}{remedy}") from None
+        except UnicodeError:
+            row = next((n for n, cell in enumerate(given[key]) if _SURROGATE.search(str(cell))), None)
+            raise InputError(
+                f"{name if row is None else f'{name}[{row}]'}, {key}: not valid Unicode, as when a file is decoded "
+                "wrongly or an emoji is cut in two; read it again in its own encoding"
+            ) from None
         except (pa.ArrowException, TypeError):  # Arrow's own message would quote the value.
             raise InputError(f"{key} of {name} should hold single values, all of one type") from None
     return pa.table(read)

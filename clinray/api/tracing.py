@@ -15,6 +15,7 @@ from clinray.auditing.flags import FLAGS
 from clinray.auditing.omissions import OMISSIONS, omission_rows
 from clinray.errors import InputError
 from clinray.provenance.settings import DEFAULT_METHOD, NO_ENCODER, WORD2VEC, encoder_name, method_settings
+from clinray.records.closing_notes.summaries import with_summaries_named
 from clinray.records.columns import with_column
 from clinray.records.files import values
 from clinray.records.files.tables import Reader, filled
@@ -135,6 +136,7 @@ def _admission(summary: Any, notes: Any, reader: Reader) -> pa.Table:
         raise InputError("the notes are of several admissions; trace one at a time, or use clinray provenance")
     if len(admissions) and "admission_id" not in row:
         own = with_column(own, "admission_id", admissions)
+    sources = with_summaries_named(sources)
     table = pa.concat_tables([sources.filter(pc.invert(is_summary(sources["category"]))), own])
     return with_column(table, "admission_id", pa.repeat(own["admission_id"][0], len(table)))
 

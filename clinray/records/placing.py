@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from clinray.records.columns import look_up, without
 from clinray.records.schema import end_of_day, is_summary
+from clinray.records.spellings import unpadded
 
 _CLOCKS_DIFFER = timedelta(hours=6)  # A death is often entered a little after the discharge that it caused.
 
@@ -43,6 +44,7 @@ def of_one_patient(notes: pa.Table) -> pa.Table:
     An admission is the patient's whose summary it has, or else who has most of its notes, or else its first.
     """
     rows = notes.select(["admission_id", "patient_id"]).append_column("summary", is_summary(notes["category"]))
+    rows = rows.set_column(1, "patient_id", unpadded(rows["patient_id"]))
     rows = rows.append_column("row", pa.array(np.arange(len(rows)))).drop_null()
     claims = rows.group_by(["admission_id", "patient_id"]).aggregate(
         [("summary", "any"), ("row", "count"), ("row", "min")]
@@ -56,4 +58,4 @@ def is_anothers(notes: pa.Table, owners: pa.Table) -> np.ndarray:
     patients = look_up(notes["admission_id"], owners.select(["admission_id", "patient_id"]), "admission_id")[
         "patient_id"
     ]
-    return np.asarray(pc.not_equal(notes["patient_id"], patients).fill_null(False))
+    return np.asarray(pc.not_equal(unpadded(notes["patient_id"]), unpadded(patients)).fill_null(False))

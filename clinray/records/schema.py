@@ -62,18 +62,26 @@ UNCATEGORISED = "Note"
 # A source's reason why a row is no part of a study. No user's column can have this name, since it holds a space.
 LEFT_OUT = "left out"
 
-DISCHARGE = r"(?:^| )(?:discharge|disch|d ?c)"  # as a category may spell it, in `category_words`
-DEATH = r"(?:^| )(?:death|deceased|expir(?:ation|ed|y))"
+# As a category may spell them, in `category_words`. An abbreviation keeps some of the word's letters, in their order.
+_DISCHARGE = r"(?:e ?)?(?:di?s?cha?r?g?e?|di?s?ca?r?ge?|dsc|d ?c)"
+DISCHARGE = rf"(?:^| ){_DISCHARGE}"
+DEATH = r"(?:^| )(?:death|deceased|demise|mortality|expir(?:ation|ed|y))"
+_SUMS_UP = r"(?:sum(?:m\w*)?|su?mm?a?ry|summ?ary|synopsis)\b"
+_STAY = r"(?:stay|hospitali[sz]ation|episode)"
 _SUMMARY = "|".join(
     [
-        rf"(?:{DISCHARGE}|{DEATH})(?: \w+){{0,2}} ?(?:sum(?:m\w*)?|smry)\b",
-        rf"^(?:physician |provider |medical |inpatient |hospital )?{DISCHARGE.removeprefix('(?:^| )')}"
-        r"(?: ?(?:note|letter|report|doc|instruction|narrative)|$)",
-        r"hospital ?course|epicrisis|\b(?:18842 5|lp173221 5|11490 0|34105 7|373942005)\b",  # LOINC and SNOMED CT
+        rf"(?:{DISCHARGE}|{DEATH})(?: \w+){{0,2}} ?{_SUMS_UP}",
+        rf"(?:^| )(?:disc?|transfer|trans|[xt]fe?r|separation|after ?visit|hosp(?:ital)?|{_STAY}) ?{_SUMS_UP}",
+        rf"^(?:final|inpatient) ?{_SUMS_UP}|{_SUMS_UP} (?:of|at|on) (?:\w+ )?(?:{_STAY}|admission|{_DISCHARGE})$|^avs$",
+        rf"^(?:physician |provider |medical |inpatient |ip |hospital |gp |immediate |final )?{_DISCHARGE}"
+        r"(?: ?(?:note|letter|ltr|report|doc|instruction|narrative|notification)|$)",
+        r"hosp(?:ital)? ?course|epicrisis|\b(?:18842 5|lp173221 5|11490 0|34105 7|18761 7|373942005)\b",  # LOINC, SNOMED
     ]
 )
+_NOT_OF_THIS_STAY = r"\b(?:(?:outside|osh|referring|incoming|pre)\b.*transfer|risk)\b"
 ONE_LABEL_EACH = "keep one label for each, since several at once would need --task multilabel, which clinray lacks"
 CONTRADICTED = "Records of death contradict each other"
+DIED_AT_AN_UNKNOWN_TIME = "Died at an unknown time"
 NOT_INPATIENT = "Not an inpatient visit"
 NOT_THE_ONLY_STAY = "Not the only stay of its admission"
 
@@ -99,8 +107,10 @@ def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedA
     [True, True, True, False, False]
     """
     distinct = categories.unique().cast(pa.string())
-    named = distinct.filter(pc.match_substring_regex(category_words(distinct), _SUMMARY))
-    return pc.is_in(categories.cast(pa.string()), named)
+    sums_up, other = (
+        pc.match_substring_regex(category_words(distinct), says) for says in (_SUMMARY, _NOT_OF_THIS_STAY)
+    )
+    return pc.is_in(categories.cast(pa.string()), distinct.filter(pc.and_not(sums_up, other)))
 
 
 def oldest_first(notes: pa.Table, in_order: bool = False) -> pa.Table:

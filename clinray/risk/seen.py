@@ -9,19 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.hashes import pack, salted_hashes, unpack
+from clinray.records.spellings import unpadded
 
 
 def remember(stays: pa.Table, names_patients: bool) -> dict[str, Any]:
     """Entries for the model's `about`. Without `names_patients`, their ids are only the numbers of rows."""
     seen = pack(stays["digest"].to_numpy())
     salt = hashlib.sha256(seen.encode()).hexdigest()[:32]  # so that the same stays give the same model
-    patients = salted_hashes(stays["patient_id"].unique().to_pylist(), salt)
+    patients = salted_hashes(unpadded(stays["patient_id"]).unique().to_pylist(), salt)
     return {"seen": seen} | ({"salt": salt, "patients": pack(patients)} if names_patients else {})
 
 
 def was_seen(about: Mapping[str, Any], stays: pa.Table, by_id: bool) -> np.ndarray:
     """For each stay, whether the model learnt from its patient: going by any stay's words, and `by_id`."""
-    patients = pc.coalesce(stays["patient_id"], stays["stay_id"])
+    patients = unpadded(pc.coalesce(stays["patient_id"], stays["stay_id"]))
     seen = np.isin(stays["digest"].to_numpy(), unpack(about.get("seen")))
     if by_id and "patients" in about:
         seen |= np.isin(salted_hashes(patients.to_pylist(), about["salt"]), unpack(about["patients"]))

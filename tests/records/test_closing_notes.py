@@ -1,7 +1,9 @@
 import pyarrow as pa
 import pytest
 
-from clinray.records.closing_notes import has_closing_category, reads_as_summary, records_death
+from clinray.records.closing_notes.categories import has_closing_category
+from clinray.records.closing_notes.deaths import records_death
+from clinray.records.closing_notes.summaries import reads_as_summary
 from clinray.records.schema import is_summary
 
 

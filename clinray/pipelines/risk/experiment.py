@@ -12,6 +12,7 @@ from clinray.pipelines.risk.planning import plan_study
 from clinray.pipelines.risk.study import Study
 from clinray.pipelines.runtime.job import Job, Launch
 from clinray.records.hashes import hashes_of, unpack
+from clinray.records.spellings import unpadded
 from clinray.risk.cohort import splits
 from clinray.risk.settings import MODELS
 
@@ -55,7 +56,11 @@ def begin_experiment(launch: Launch, options: FittingOptions, models: Collection
     for split in folds:
         splits.check_sides(stays, split)
     tested = stays["patient_id"].filter(np.any([split == splits.TEST for split in folds], axis=0)).unique()
-    if seen := np.isin(hashes_of(tested.to_pylist()), unpack(options.tuned_on)).sum():
+    if (
+        seen := np.isin([hashes_of(ids.to_pylist()) for ids in (tested, unpadded(tested))], unpack(options.tuned_on))
+        .any(0)
+        .sum()
+    ):
         raise InputError(
             f"{seen:,} test patients helped to choose these settings, so the score would be too high; "
             "keep the seed and split of best.yaml, without --folds"

@@ -21,7 +21,7 @@ from clinray.records.sources.source import Source
 from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk.cohort import splits
 from clinray.risk.cohort.eligibility import Flow, eligible_stays
-from clinray.risk.cohort.timing import check_times
+from clinray.risk.cohort.timing import check_times, refuse_unmapped_ends
 from clinray.risk.tasks.classes import may_be_deaths
 from clinray.risk.tasks.question import Question
 from clinray.risk.tasks.registry import TASKS
@@ -61,9 +61,17 @@ def plan_study(
         has_window = bool(trained_for or getattr(options, "window_hours", None))
         has_outcomes = has_any(stays, "label") or bool(events)
         ends_matter = source.has_stays and has_outcomes and not options.stays_outlast_window
+        if not options.stays_outlast_window:
+            refuse_unmapped_ends(stays, question)
         cautions = check_times(stays, question, labels_columns, has_window, ends_matter)
     stays = eligible_stays(
-        stays, question, events, flow, training=not trained_for, labels_given=bool(labels or prepared)
+        stays,
+        question,
+        events,
+        flow,
+        training=not trained_for,
+        labels_given=bool(labels or prepared),
+        headers=source.reader.headers,
     )
     study = Study(
         question=question,

@@ -18,7 +18,7 @@ from clinray.pipelines.risk.study import Study
 from clinray.pipelines.risk.tokenising import Tokenised, tokenise
 from clinray.pipelines.runtime.job import Job, Launch
 from clinray.pipelines.runtime.tracking import Tracker
-from clinray.records.columns import look_up
+from clinray.records.columns import look_up, with_column
 from clinray.report.risk.patients import readable, write_patient_page
 from clinray.report.risk.read import WhatWasRead
 from clinray.risk.evidence import EVIDENCE
@@ -27,6 +27,7 @@ from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.seen import was_seen
 from clinray.risk.settings import MODELS
+from clinray.risk.tasks.classes import in_classes
 
 _VALIDATION = "validation.html"
 _SAMPLE = 100  # stays, of which one is drawn
@@ -40,8 +41,8 @@ def run(options: PredictOptions) -> None:
             raise InputError(
                 "the model was trained at given prediction times; give each new stay one, in stays or with --labels"
             )
-        if not set(map(str, study.stays["label"].drop_null().to_pylist())) <= set(map(str, model.classes)):
-            raise InputError("the data has labels that the model was not trained on; spell them alike, or remove them")
+        labels = in_classes(study.stays["label"], model.classes, of_deaths=model.question.task == "mortality")
+        study = replace(study, stays=with_column(study.stays, "label", labels))
         job = launch.begin()
         tracker, tokenised = launch.track(job), _score(job, study, model, options)
         tallies = [step.table("categories") for step in tokenised.steps]

@@ -14,7 +14,7 @@ from clinray.errors import InputError
 from clinray.pipelines.runtime.reading import ANOTHERS, Screen, read_notes
 from clinray.pipelines.runtime.steps import Runner, Step, Tables
 from clinray.records.categories import listing, safe_counts
-from clinray.records.closing_notes import with_summaries_named
+from clinray.records.closing_notes.summaries import with_summaries_named
 from clinray.records.files.storage import Location
 from clinray.records.limits import check_admissions
 from clinray.records.midnights import with_dates_restored

@@ -1,14 +1,16 @@
 """MLflow gets settings, metrics and aggregate figures, and only from the driver. It never gets text or ids."""
 
+import errno
 import logging
 import os
 import re
 import secrets
 import shlex
+import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -27,6 +29,7 @@ from clinray.records.files.storage import Location, without_password
 EXPERIMENT = "clinray"
 _PRIVATE_OPTIONS = ("tuned_on", "admissions", "drop", "allow")  # these identify patients, or are their words
 _BATCH = 100
+_ROOM = 4 << 20  # bytes; a new database takes less
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -129,19 +132,18 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
     is_server = not uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
     if uri.startswith("sqlite:///"):
         home = Path(uri.removeprefix("sqlite:///")).resolve().parent
-    home.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(home / ".mlflow.lock"):  # Processes that open a fresh database together crash its migrations.
+        with ExitStack() as stack:
+            if not uri.startswith(("http:", "https:")):
+                home.mkdir(parents=True, exist_ok=True)
+                # Processes that open a fresh database together crash its migrations.
+                stack.enter_context(FileLock(home / ".mlflow.lock"))
             if uri.startswith("sqlite:///"):
                 _create_whole(Path(uri.removeprefix("sqlite:///")))
             client = _Client(uri)
             experiment = _experiment(client, None if is_server else (home / "mlflow-artifacts").as_uri())
-    except (MlflowException, SQLAlchemyError) as error:
-        cause = error.error_code if isinstance(error, MlflowException) else "its database is damaged; move it away"
-        raise InputError(
-            f"MLflow at {without_password(uri)} cannot be used ({cause}); "
-            "set MLFLOW_TRACKING_URI to a running server or a database, or unset it"
-        ) from None
+    except (MlflowException, SQLAlchemyError, OSError) as error:
+        raise _explained(error, uri, home) from None
     note = work / "mlflow.json"
     begun = note.exists() and client.search_runs([experiment], f"attributes.run_id = '{note.read_json()}'")
     run = (
@@ -161,6 +163,30 @@ def tracked(job: str, name: str, config: dict[str, Any], tags: dict[str, Any], w
             yield tracker
         finally:
             tracker.discard_unfinished_children()
+
+
+def _explained(error: Exception, uri: str, home: Path) -> Exception:
+    """SQLite reports a full disk in several ways, and only a few of its errors mean damage."""
+    said, is_local = str(error).lower(), uri.startswith("sqlite") or isinstance(error, OSError)
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in said
+    if is_local and (is_full or (home.is_dir() and shutil.disk_usage(home).free < _ROOM)):
+        # No InputError, which would discard the work done so far.
+        return OSError(f"the disk of {home} is full; make room for MLflow's database, and the same command resumes")
+    if is_local and (isinstance(error, OSError) or re.search("readonly|unable to open|disk i/o", said)):
+        return InputError(
+            f"cannot write MLflow's records to {home} ({getattr(error, 'strerror', None) or 'it refuses writes'}); "
+            "set CLINRAY_RUNS to a folder that you can write to, or MLFLOW_TRACKING_URI"
+        )
+    if re.search("malformed|not a database|no such table|already exists", said):
+        cause = "its database is damaged; move it away"
+    elif "locked" in said:
+        cause = "another program has locked its database"
+    else:
+        cause = error.error_code if isinstance(error, MlflowException) else "its database does not answer"
+    return InputError(
+        f"MLflow at {without_password(uri)} cannot be used ({cause}); "
+        "set MLFLOW_TRACKING_URI to a running server or a database, or unset it"
+    )
 
 
 def _create_whole(database: Path) -> None:

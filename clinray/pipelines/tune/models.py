@@ -13,6 +13,7 @@ from clinray.pipelines.risk.experiment import begin_experiment
 from clinray.pipelines.runtime.job import Launch
 from clinray.records.columns import with_column
 from clinray.records.hashes import hashes_of, pack, unpack
+from clinray.records.spellings import unpadded
 from clinray.risk.cohort.splits import TEST, TRAIN, VAL
 from clinray.risk.settings import MODELS
 from clinray.risk.tasks.outcome import Outcome
@@ -41,7 +42,7 @@ class RiskTuning:
         gpus = gpus_for_models(runner, [self.name], options.device)
         self.fitter = Fitter(runner, experiment.corpus, {self.name: options.defaults}, gpus, options.seed)
         self.gpus = gpus if MODELS[self.name].neural else 0
-        choosers = hashes_of(stays["patient_id"].filter(self.split != TEST).to_pylist())
+        choosers = hashes_of(unpadded(stays["patient_id"]).filter(self.split != TEST).to_pylist())
         self.tuned_on = pack(np.concatenate([choosers, unpack(options.tuned_on)]))
         self.description = experiment.study.description()
         fit, corpus = self._fit("default", options.defaults), self.fitter.corpus

@@ -10,18 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.records.columns import commonest_first
+from clinray.records.columns import commonest_first, counts_of
+from clinray.records.files.answers import HAS_DIED, TRUTHS, answers_among
 from clinray.records.files.times import BadValue, refuse_any
 
 # How R, pandas, SQL clients and spreadsheets write an empty cell.
 _MISSING = pa.array(["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"])
-_TRUTHS = dict.fromkeys(["1", "true", "t", "yes", "y"], True) | dict.fromkeys(["0", "false", "f", "no", "n"], False)
 _ABNORMAL = r"(?:[\s*!↑↓()\[\]]|(?<![^\W\d])(?i:hh?|ll?|a|c|hi|lo|high|low|abnormal|crit\w*)(?![\w/]))*"
 _RESULT = re.compile(
     rf"{_ABNORMAL}[<>≤≥=~]*\s*(?P<figures>[+-]?(?:\d+(?:[.,]\d+)*|[.,]\d+)(?:[eE][+-]?\d\d?)?){_ABNORMAL}"
     rf"(?P<unit>[^\W\d]+ ?/ ?[^\W\d]+|[^\W\d]+|%)?{_ABNORMAL}"
 )
-_NO_ANSWER = re.compile(r"(?i)[\W_]+|n\W?a|nan|null|nil|missing|not (known|available|recorded|applicable)")
 OTHER_SPLIT = "other"
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -74,6 +73,19 @@ def ids(cells: pa.Array) -> pa.Array:
     return found
 
 
+def _codes(cells: pa.Array) -> pa.Array:
+    """Strings, in which a small whole number is the same however a program printed it: 1.0, 1,00 or 1E+00."""
+
+    def plain(cell: str) -> str:
+        if re.fullmatch(r"-?\d+\.0", cell):
+            return cell.removesuffix(".0")
+        printed = re.fullmatch(r"-?\d([.,]0+|([.,]\d+)?[Ee]\+\d+)|-?\d\d\.0+", cell)
+        value = float(cell.replace(",", ".")) if printed else 0.5
+        return str(int(value)) if value.is_integer() and abs(value) < 1e6 else cell
+
+    return map_distinct(strings(cells), plain, pa.string())
+
+
 def number(cell: str) -> float | None:
     """eICU writes its oldest patients' age as `> 89`. A comma is a decimal mark unless it could group thousands."""
     found = re.fullmatch(r"(>?)\s*([+-]?\d*(?:\.\d*|,\d\d?)?(?:[eE][+-]?\d+)?)\+?", cell)
@@ -102,11 +114,12 @@ def numbers(cells: pa.Array) -> pa.Array:
 def integers(cells: pa.Array) -> pa.Array:
     found = numbers(cells)
     refuse_any(pc.invert(pc.and_(pc.is_finite(found), pc.equal(found, pc.floor(found)))).fill_null(False), "not whole")
+    refuse_any(pc.greater_equal(pc.abs(found), 2.0**63).fill_null(False), "too large")
     return found.cast(pa.int64())
 
 
 def _look_up(cells: pa.Array, meanings: Mapping[str, Any], kind: pa.DataType, problem: str) -> pa.Array:
-    found = ids(cells)
+    found = _codes(cells)
     return _refuse_unread(found, map_distinct(found, lambda cell: meanings.get(cell.casefold()), kind), problem)
 
 
@@ -116,12 +129,12 @@ def _refuse_unread(cells: pa.Array, values: pa.Array, problem: str) -> pa.Array:
 
 
 def truths(cells: pa.Array) -> pa.Array:
-    return _look_up(cells, _TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
+    return _look_up(cells, TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
 
 
 def any_splits(cells: pa.Array) -> pa.Array:
     """Where a source allows further splits, of its users' own naming."""
-    return map_distinct(ids(cells), lambda cell: _SPLITS.get(cell.casefold(), OTHER_SPLIT), pa.string())
+    return map_distinct(_codes(cells), lambda cell: _SPLITS.get(cell.casefold(), OTHER_SPLIT), pa.string())
 
 
 def splits(cells: pa.Array) -> pa.Array:
@@ -134,7 +147,7 @@ def names(cells: pa.Array) -> pa.Array:
     >>> names(pa.array(["Sepsis", "sepsis ", "Sepsis", "Stroke"])).to_pylist()
     ['Sepsis', 'Sepsis', 'Sepsis', 'Stroke']
     """
-    found = map_distinct(ids(cells), lambda cell: " ".join(unicodedata.normalize("NFC", cell).split()), pa.string())
+    found = map_distinct(_codes(cells), lambda cell: " ".join(unicodedata.normalize("NFC", cell).split()), pa.string())
     spellings: dict[str, str] = {}
     for name in commonest_first(found):
         spellings.setdefault(name.casefold(), name)
@@ -144,27 +157,21 @@ def names(cells: pa.Array) -> pa.Array:
 def labels(cells: pa.Array) -> pa.Array:
     """A whole column of labels: 0 and 1 if they are yes and no in any spelling, else integers, else names.
 
-    A placeholder is no label, and neither is a word among 1s and 0s.
+    A placeholder is no label; see `answers.py`.
 
     >>> labels(pa.array(["Yes", "no", "", "TRUE", "?", "None"])).to_pylist()
     [1, 0, None, 1, None, None]
     """
-    cells = ids(cells)
-    distinct = set(cells.drop_null().unique().to_pylist())
-    answers = distinct if distinct >= {"+", "-"} else {cell for cell in distinct if not _NO_ANSWER.fullmatch(cell)}
-    vague = {cell for cell in answers if cell.casefold() in ("none", "unknown", "unk")}
-    plain, figures = answers - vague, {cell for cell in answers if number(cell) is not None}
-    if figures == {"0", "1"}:
-        answers = figures | {cell for cell in answers if cell.casefold() in _TRUTHS}
-    elif len(plain) > 1 and (plain == figures or all(cell.casefold() in _TRUTHS for cell in plain)):
-        answers = plain
-    elif len({cell.casefold() for cell in plain}) == 2:  # Beside two names "None" may be a third, but not "Unknown".
-        answers = plain | {cell for cell in vague if cell.casefold() == "none"}
+    cells = _codes(cells)
+    answers = answers_among(counts_of(cells.drop_null()))
     cells = pc.if_else(pc.is_in(cells, pa.array(list(answers), pa.string())), cells, None)
     for read in (truths, integers):
         with suppress(BadValue):
             return read(cells).cast(pa.int64())
-    return names(cells)
+    if not all(answer.casefold() in HAS_DIED for answer in answers):
+        return names(cells)
+    spellings = {HAS_DIED[name.casefold()]: name for name in reversed(commonest_first(names(cells)))}
+    return map_distinct(cells, lambda cell: spellings[HAS_DIED[cell.casefold()]], pa.string())
 
 
 def subgroups(cells: pa.Array) -> pa.Array:

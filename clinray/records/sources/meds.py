@@ -43,7 +43,7 @@ class Meds(Source):
         self._categories = self._note_codes(texts)
 
     def _survey(self) -> tuple[pa.Array, pa.Table, pa.Table]:
-        """The subjects, their deaths, and for each code with text its events' number and length and whether any has a
+        """The subjects, their deaths, and for each code with text its events' number and length and how many have a
         number too."""
         subjects, deaths, texts = [], [], []
         for block in Table(self.note_parts).blocks():
@@ -54,11 +54,11 @@ class Meds(Source):
                 pc.is_finite(block["numeric_value"]).fill_null(False),
             )
             events = pa.table({"code": block["code"], "length": lengths, "numeric": numeric})
-            sums = [("length", "count"), ("length", "sum"), ("numeric", "any")]
+            sums = [("length", "count"), ("length", "sum"), ("numeric", "sum")]
             texts.append(events.filter(pc.field("length") > 0).group_by("code").aggregate(sums))
         if not subjects:
             raise InputError(f"{self.folder / 'data'} holds no events")
-        sums = [("length_count", "sum"), ("length_sum", "sum"), ("numeric_any", "any")]
+        sums = [("length_count", "sum"), ("length_sum", "sum"), ("numeric_sum", "sum")]
         totals = (
             pa.concat_tables(texts)
             .group_by("code")
@@ -86,10 +86,11 @@ class Meds(Source):
                 categories[code] = name
             elif pc.any(is_summary(pa.array([name, description]))).as_py():
                 categories[code] = SUMMARY
-            elif not (_NAMES_A_RESULT.match(code) or row["numeric"]) and (
-                _NAMES_A_NOTE.search(f"{code} {description}") or row["length"] >= _PROSE_CHARACTERS * row["events"]
-            ):
-                categories[code] = name
+            elif not _NAMES_A_RESULT.match(code):
+                is_named = bool(_NAMES_A_NOTE.search(f"{code} {description}"))
+                signs = [is_named, row["length"] >= _PROSE_CHARACTERS * row["events"]]
+                if all(signs) or (any(signs) and 2 * row["numeric"] <= row["events"]):
+                    categories[code] = name
         return categories
 
     def label_files(self) -> Location | None:
@@ -125,8 +126,8 @@ class Meds(Source):
                 "text": events["text_value"],
                 LEFT_OUT: reasons(len(events), {"Text of a code that is not one of notes": category.is_null()}),
             }
-            has_number = pc.is_finite(events["numeric_value"]).fill_null(False)
-            yield pa.table(notes).filter(pc.and_not(pc.not_equal(events["text_value"], ""), has_number))
+            is_result = pc.and_(pc.is_finite(events["numeric_value"]).fill_null(False), category.is_null())
+            yield pa.table(notes).filter(pc.and_not(pc.not_equal(events["text_value"], ""), is_result))
 
 
 def meds_predictions(predictions: pa.Table, stays: pa.Table) -> pa.Table:

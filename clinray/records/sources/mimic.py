@@ -67,6 +67,11 @@ class Mimic(Source):
         patients = look_up(ids["subject_id"], self._patients.read(), "subject_id")
         died, discharged = self._died(admissions, patients), admissions["dischtime"]
         recorded = pc.or_kleene(admissions["deathtime"].is_valid(), admissions["hospital_expire_flag"])
+        why = {
+            "Patient is not in PATIENTS": patients["subject_id"].is_null(),
+            "Admission is not in ADMISSIONS": admissions["hadm_id"].is_null(),
+            "Admission is another patient's": pc.not_equal(admissions["subject_id"], ids["subject_id"]),
+        }
         stays = {
             "admission_id": ids["hadm_id"],
             "patient_id": ids["subject_id"],
@@ -75,7 +80,7 @@ class Mimic(Source):
             "age": self._age(patients, start),
             "label": pc.if_else(pc.or_(died, discharged.is_valid()), died.cast(pa.int64()), None),
             "sex": patients["gender"],
-            LEFT_OUT: reasons(len(ids), {CONTRADICTED: pc.and_not(recorded, died)}),
+            LEFT_OUT: reasons(len(ids), why | {CONTRADICTED: pc.and_not(recorded, died)}),
         }
         if self._find("DIAGNOSES_ICD"):
             optional = {"icd9_code": values.strings, "icd_code": values.strings, "icd_version": values.ids}

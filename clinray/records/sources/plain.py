@@ -1,27 +1,29 @@
 """A folder of plain tables."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import timedelta
-from fnmatch import fnmatchcase
+from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import look_up, with_column
+from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.files import values
-from clinray.records.files.formats import format_of
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Columns, Part, Reader, Table, filled, find_table
 from clinray.records.midnights import unstamped
 from clinray.records.pieces import join_numbered, numbered
+from clinray.records.placeholders import without_placeholders
 from clinray.records.placing import died_by
 from clinray.records.schema import STAYS
-from clinray.records.sources.source import COHORT_FILE, SYNTHETIC_MARKER, Source
+from clinray.records.sources.export import Export
+from clinray.records.sources.source import Source
+from clinray.records.spellings import spelled_alike, spelled_as
 
 _LONGEST_ON_A_WARD = timedelta(days=90)  # after a stay in a unit
-_DATA_FILE = r"\.(csv|tsv|psv|dat|jsonl?|ndjson|parquet|feather|arrow|xls[xmb]?|ods|sas7bdat|dta|sav|rds|zip)(\.\w+)?"
 
 
 def stay_columns(reader: Reader) -> Columns:
@@ -50,13 +52,14 @@ def with_own_types(stays: pa.Table) -> pa.Table:
 
 def _died_in_hospital(stays: pa.Table, reader: Reader) -> pa.ChunkedArray:
     """A death some days after a stay's end was on a ward if the stay was in a unit, and at home if it was the whole
-    admission. Only the user knows which."""
+    admission. Only the user knows which. A stay that alone has no end may still end either way."""
     deaths, told = stays["death_time"], reader.options.later_deaths
     later = pc.invert(died_by(deaths, stays["end"])).fill_null(False)
     much_later = pc.greater(deaths, pc.add(pc.coalesce(stays["end"], stays["start"]), _LONGEST_ON_A_WARD))
     unplaced = pc.and_(much_later, stays["end"].is_null())
+    under_way = pc.and_(pc.and_(deaths.is_null(), stays["end"].is_null()), has_any(stays, "end"))
     if told == "in-hospital":
-        return deaths.is_valid()
+        return pc.if_else(under_way, None, deaths.is_valid())
     if count := pc.sum(unplaced).as_py():
         raise InputError(
             f"{count:,} stays have no end, and a death_time over {_LONGEST_ON_A_WARD.days} days after their start; add "
@@ -69,7 +72,7 @@ def _died_in_hospital(stays: pa.Table, reader: Reader) -> pa.ChunkedArray:
         )
     if count := pc.sum(later).as_py():
         reader.left_out["Deaths after discharge, which are not deaths in hospital"] = count
-    return pc.and_not(deaths.is_valid(), later)
+    return pc.if_else(under_way, None, pc.and_not(deaths.is_valid(), later))
 
 
 def _plain_name(variable: str) -> str:
@@ -90,7 +93,8 @@ class PlainTables(Source):
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)
         required = {"note_id": KEY, "admission_id": values.ids, "text": values.texts}
-        notes, stays = self._files_of("notes"), self._files_of("stays")
+        self._export = Export(folder, reader.options)
+        notes, stays = self._export.files_of("notes"), self._export.files_of("stays")
         if not notes:
             raise InputError(f"{folder} has no notes table; add notes.csv, or name yours with --table notes=FILE")
         self.files += [*notes, *stays]
@@ -112,23 +116,6 @@ class PlainTables(Source):
             for file in self.event_files():
                 reader.open(file, {}, {"variable": values.strings})
 
-    def _files_of(self, name: str) -> list[Location]:
-        """The files, or folders of parts, that make a table."""
-        children, patterns = self.folder.children(), self.reader.options.files_of(name)
-        for pattern in patterns:
-            if not any(fnmatchcase(child.name, pattern) for child in children):
-                raise InputError(f"{self.folder} has no file {pattern}; check --table")
-        if patterns:
-            return [child for child in children if any(fnmatchcase(child.name, pattern) for pattern in patterns)]
-        where = self._find(name)
-        for child in children:
-            is_another = where is None or not child.name.lower().startswith(where.name.lower())
-            if is_another and re.fullmatch(rf"(?i)([^.~].*[\W_])?{name}([\W\d_].*)?{_DATA_FILE}", child.name):
-                pattern = f"{name}*" if child.name.startswith(name) else "FILE"
-                remedy = f"add --table '{name}={pattern}'" if format_of(child, named=True) else "save it as CSV"
-                raise InputError(f"{child.name} would not be read; move it away, or {remedy}")
-        return [where] if where else []
-
     def _table(self, files: list[Location], required: Columns, optional: Columns, rest: bool = False) -> Table:
         return Table(
             [
@@ -138,16 +125,27 @@ class PlainTables(Source):
             ]
         )
 
+    @cached_property
+    def _admission_ids(self) -> pa.ChunkedArray | None:
+        stays = self._stay_table.only("stay_id", "admission_id").read() if self._stay_table else None
+        return None if stays is None else pc.coalesce(stays["admission_id"], stays["stay_id"])
+
+    def _as_in_stays(self, rows: pa.Table) -> pa.Table:
+        """One table may have been through a spreadsheet, and another not."""
+        if self._admission_ids is None or self.prepared:
+            return rows
+        return with_column(rows, "admission_id", spelled_as(rows["admission_id"], self._admission_ids))
+
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         for block in part.blocks():
             if self.join_pieces:
                 block = numbered(block)
-            yield unstamped(block).drop_columns(["midnight"] if self.prepared else [])
+            yield unstamped(self._as_in_stays(block)).drop_columns(["midnight"] if self.prepared else [])
 
     def _stays(self) -> pa.Table:
         if self._stay_table:
-            stays = with_own_types(self._stay_table.read())
-            if self._stay_table.has("death_time") and not self._stay_table.has("label"):
+            stays = without_placeholders(with_own_types(self._stay_table.read()), self.reader.left_out)
+            if has_any(stays, "death_time") and not self._stay_table.has("label"):
                 stays = stays.append_column("label", _died_in_hospital(stays, self.reader).cast(pa.int64()))
         else:
             admissions = self._note_table.only("admission_id").read()["admission_id"].drop_null().unique()
@@ -165,22 +163,21 @@ class PlainTables(Source):
         stays = self._stay_table.only("stay_id", "admission_id", "patient_id").read()
         return with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
 
-    def _folder_files(self) -> list[Location]:
-        ours = (COHORT_FILE, SYNTHETIC_MARKER, "config.yaml", "run.json")
-        files = [child for child in self.folder.children() if not child.is_folder()]
-        return [file for file in files if not file.name.startswith(".") and file.name not in ours]
+    def left_out(self) -> Counter[str]:
+        return super().left_out() + self._export.unread({file.path for file in self.files} | self.reader.opened)
 
     def _patients_in_notes(self) -> pa.Table:
         if not self._note_table.has("patient_id"):
             return pa.table(dict.fromkeys(["admission_id", "patient_id"], pa.nulls(0, pa.string())))
         pairs = self._note_table.only("admission_id", "patient_id").read().drop_null()
+        pairs = with_column(self._as_in_stays(pairs), "patient_id", spelled_alike(pairs["patient_id"]))
         pairs = pairs.group_by(["admission_id", "patient_id"]).aggregate([])
         if len(pairs["admission_id"].unique()) < len(pairs):
             raise InputError("notes gives one admission_id to several patients; each admission needs its own id")
         return pairs
 
     def event_files(self, variables: Collection[str] | None = None) -> list[Location]:
-        return self._files_of("events")
+        return self._export.files_of("events")
 
     def events(self, variables: Collection[str] | None = None) -> Iterator[pa.Table]:
         required = {"admission_id": values.ids, "time": filled(self.reader.readable_time)}
@@ -193,4 +190,4 @@ class PlainTables(Source):
                     names = values.map_distinct(names, lambda name: spelled.get(_plain_name(name)), pa.string())
                     self.reader.left_out["Events of a variable that is not asked for"] += names.null_count
                     block = with_column(block, "variable", names).filter(names.is_valid())
-                yield block
+                yield self._as_in_stays(block)

@@ -1,6 +1,5 @@
 """The table of sources, and the one way to open whatever `--data` names."""
 
-import fnmatch
 from collections.abc import Mapping
 
 from clinray.errors import InputError
@@ -8,6 +7,7 @@ from clinray.records.files.options import ReadOptions
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Reader
 from clinray.records.sources.eicu import Eicu
+from clinray.records.sources.export import matching
 from clinray.records.sources.meds import Meds
 from clinray.records.sources.mimic3 import Mimic3
 from clinray.records.sources.mimic4 import Mimic4
@@ -26,10 +26,8 @@ def open_source(
     """Recognise the source from its files, and check their headers. `earlier` is a model's mappings."""
     if not where.exists():
         raise InputError(f"{where} does not exist; check --data")
-    earlier, names = dict(earlier or {}), [child.name for child in where.children()]
-    earlier["table"] = [
-        pair for pair in earlier.get("table", []) if fnmatch.filter(names, pair.split("=", 1)[1].strip())
-    ]
+    earlier = dict(earlier or {})
+    earlier["table"] = [pair for pair in earlier.get("table", []) if matching(where, pair.split("=", 1)[1].strip())]
     reader = Reader(options or ReadOptions(), earlier)
     if reader.options.table:
         return PlainTables(where, reader)

@@ -11,8 +11,9 @@ from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Part, Reader
 from clinray.records.hashes import hashes_of
-from clinray.records.id_columns import named_like_an_owner
+from clinray.records.id_columns import may_name_patients, named_like_an_owner, repeats
 from clinray.records.midnights import unstamped
+from clinray.records.placeholders import without_placeholders
 from clinray.records.schema import ONE_LABEL_EACH, STAYS
 from clinray.records.sources.plain import note_columns, stay_columns, with_own_types
 from clinray.records.sources.source import Source
@@ -72,12 +73,12 @@ class SingleFile(Source):
             texts.append(hashes_of(block["text"].to_pylist()))
         if not blocks:
             raise InputError(f"{self.folder.name} has a header but no notes")
-        rows = with_own_types(pa.concat_tables(blocks))
+        rows = with_own_types(written := pa.concat_tables(blocks))
         if "label" in rows.column_names:
             self._refuse_a_row_for_each_label(rows, np.concatenate(texts))
         rows = rows.filter(pc.field("stay_id").is_valid())
         if not self._table.has("patient_id") and not self.reader.options.no_patient_returns:
-            self._refuse_unmapped_patients(rows)
+            self._refuse_unmapped_patients(written)
         others = [name for name in rows.column_names if name != "stay_id"]
         counted = rows.group_by("stay_id", use_threads=False).aggregate(
             [(name, how) for name in others for how in ("first", "count_distinct")]
@@ -91,14 +92,15 @@ class SingleFile(Source):
                 raise InputError(f"{self.folder.name} gives one stay several values of {name}; {remedy}")
             else:
                 self.reader.left_out[f"Column {name} of {self.folder.name}, which differs within a stay"] = 1
-        return pa.table(stays)
+        return without_placeholders(pa.table(stays), self.reader.left_out)
 
     def _refuse_unmapped_patients(self, rows: pa.Table) -> None:
         """Each row would be taken for a patient of its own, and the real ones be on both sides of a split."""
-        for name in named_like_an_owner([name for name in rows.column_names if name not in STAYS.names]):
-            if len((ids := rows[name].drop_null()).unique()) < len(ids):
+        unmapped = [name for name in rows.column_names if name not in (*STAYS.names, "label")]
+        for name in dict.fromkeys([*named_like_an_owner(unmapped), *unmapped]):
+            if repeats(rows[name]) and may_name_patients(name, rows[name]):
                 raise InputError(
-                    f"rows of {self.folder.name} share a {name}, so one patient could be on both sides of a split; "
+                    f"rows of {self.folder.name} share a {name}, and would be taken for different patients; "
                     f"add --column patient_id={name}, or if no patient returns, --column patient_id=admission_id"
                 )
 

@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import look_up, with_column
 from clinray.records.files import values
-from clinray.records.files.formats import format_of
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import (
     KEY,
@@ -107,17 +106,7 @@ class Source(ABC):
 
     def left_out(self) -> Counter[str]:
         """The files, columns and values that this process has passed over so far, by reason."""
-        read, found = {file.path for file in self.files} | self.reader.opened, +self.reader.left_out
-        for file in self._folder_files():
-            if file.path not in read and format_of(file):
-                found[f"File {file.name}, which is not read"] = 1
-            elif file.path not in read:
-                found["Files in the folder that are not tables, and are not read"] += 1
-        return found
-
-    def _folder_files(self) -> list[Location]:
-        """A publisher's folder has many tables that no job needs. In a user's own, each is there for a reason."""
-        return []
+        return +self.reader.left_out
 
     def label_files(self) -> Location | None:
         """Labels that belong to this format, to be read as `--labels` would be."""

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.columns import has_any, look_up, with_column
-from clinray.records.schema import CONTRADICTED, LEFT_OUT, reasons
+from clinray.records.schema import CONTRADICTED, DIED_AT_AN_UNKNOWN_TIME, LEFT_OUT, reasons
 from clinray.risk.tasks.classes import has_died
 
 
@@ -17,6 +17,6 @@ def with_doubts(stays: pa.Table, of_labels: bool) -> pa.Table:
         died = has_died(stays["label"])
         survivor_died = pc.and_not(pc.less_equal(stays["death_time"], stays["end"]), died)
         why[CONTRADICTED] = pc.or_kleene(why[CONTRADICTED], survivor_died)
-        why["Died at an unknown time"] = pc.and_(died, pc.and_(stays["end"].is_null(), stays["death_time"].is_null()))
+        why[DIED_AT_AN_UNKNOWN_TIME] = pc.and_(died, pc.and_(stays["end"].is_null(), stays["death_time"].is_null()))
     of_source = [stays[LEFT_OUT]] if LEFT_OUT in stays.column_names else []
     return with_column(stays, LEFT_OUT, pc.coalesce(*of_source, reasons(len(stays), why)))

@@ -1,6 +1,7 @@
 """Which stays are studied. Every rule counts what it drops."""
 
 from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -10,7 +11,9 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.columns import has_any, look_up, with_column, without
-from clinray.records.schema import LEFT_OUT, NOT_INPATIENT, NOT_THE_ONLY_STAY, TIME, end_of_day
+from clinray.records.id_columns import may_name_patients, named_like_a_patient
+from clinray.records.schema import CONTRADICTED, LEFT_OUT, NOT_INPATIENT, NOT_THE_ONLY_STAY, STAYS, TIME, end_of_day
+from clinray.records.spellings import spelled_alike
 from clinray.risk.cohort.deaths import with_doubts
 from clinray.risk.tasks.classes import may_be_deaths
 from clinray.risk.tasks.question import Question
@@ -49,13 +52,20 @@ class Flow:
 
 
 def eligible_stays(
-    stays: pa.Table, question: Question, events: pa.Table | None, flow: Flow, *, training: bool, labels_given: bool
+    stays: pa.Table,
+    question: Question,
+    events: pa.Table | None,
+    flow: Flow,
+    *,
+    training: bool,
+    labels_given: bool,
+    headers: Collection[str] = (),
 ) -> pa.Table:
     """The stays that fit the question, with `prediction_time` and `label` set, and `reads_summaries` added.
 
     The question must be `settled`. Unless `training`, stays without an outcome are kept, and so spared the rules that
     only hindsight can apply. `events` is None where the stays' labels are to be used as they are,
-    and `labels_given` is whether those came in a file of their own.
+    and `labels_given` is whether those came in a file of their own. `headers` are the columns of all the data's tables.
     """
     task = question.definition
     flow.count("All stays", 0, len(stays))
@@ -65,28 +75,25 @@ def eligible_stays(
         stays = stays.append_column("label", pa.nulls(len(stays), pa.int64()))
     if training and events is None and not has_any(stays, "label"):
         raise InputError(
-            "no stay has an outcome; add a label column to stays, name yours with --table stays=FILE and "
-            "--column label=NAME, or add --labels"
+            "no stay has an outcome, and no death is recorded; add a label column to stays, name yours with "
+            "--table stays=FILE and --column label=NAME, or add --labels"
         )
     if task.icu_benchmark and events is None and not may_be_deaths(stays):
         raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
-    stays = _with_patients(stays, needed=training or events is not None or has_any(stays, "label"))
+    if stays["patient_id"].null_count and (training or events is not None or has_any(stays, "label")):
+        raise _without_patients(stays, headers, training)
+    stays = with_column(stays, "patient_id", spelled_alike(pc.coalesce(stays["patient_id"], stays["admission_id"])))
     if has_any(stays, "prediction_time"):  # A stay that lacks its own is not asked about at the window's end instead.
         stays = flow.drop(stays, stays["prediction_time"].is_null(), "No prediction time")
     stays = with_windows(stays, question)
-    # A death that has only its date is no earlier than the end of the stay, if that has a time on the same day.
-    last_day = pc.floor_temporal(stays["end"], unit="day")
-    dated = pc.and_(pc.equal(stays["death_time"], last_day), pc.not_equal(stays["end"], end_of_day(last_day)))
-    stays = with_column(stays, "death_time", pc.if_else(dated.fill_null(False), stays["end"], stays["death_time"]))
 
     if task.icu_benchmark:
         stays = with_doubts(stays, of_labels=not task.variables and not labels_given)
         stays = _benchmark_rules(stays, flow)
     if has_any(stays, "prediction_time"):
         stays = flow.drop(stays, stays["prediction_time"].is_null(), "No start or prediction time")
-    if not question.after_stay:
-        stays = flow.drop(stays, pc.less(stays["end"], stays["prediction_time"]), "Ended before the window did")
-    stays = flow.drop(stays, pc.less_equal(stays["death_time"], stays["prediction_time"]), "Died within the window")
+    for rule, is_over in over_by_then(question).items():
+        stays = flow.drop(stays, is_over(stays), rule)
     if task.icu_benchmark:
         stays = flow.drop_each(stays, stays[LEFT_OUT])
     stays = stays.drop_columns([LEFT_OUT] if LEFT_OUT in stays.column_names else [])
@@ -106,19 +113,38 @@ def with_windows(stays: pa.Table, question: Question) -> pa.Table:
         is_over = pc.less_equal(stays["end"], stays["prediction_time"]).fill_null(True)
         reads = pc.and_(reads, pc.and_(is_over, bool(question.after_stay)))
     stays = with_column(stays, "reads_summaries", reads)
+    # A death that has only its date is no earlier than the end of the stay, if that has a time on the same day.
+    last_day = pc.floor_temporal(stays["end"], unit="day")
+    dated = pc.and_(pc.equal(stays["death_time"], last_day), pc.not_equal(stays["end"], end_of_day(last_day)))
+    stays = with_column(stays, "death_time", pc.if_else(dated.fill_null(False), stays["end"], stays["death_time"]))
     if question.window_hours != "all":
         window_end = pc.add(stays["start"], timedelta(hours=question.window_hours)).cast(TIME)
         stays = with_column(stays, "prediction_time", pc.coalesce(stays["prediction_time"], window_end))
     return stays
 
 
-def _with_patients(stays: pa.Table, needed: bool) -> pa.Table:
-    if needed and (missing := stays["patient_id"].null_count):
-        raise InputError(
-            f"{missing:,} stays have no patient_id, so one patient could be on both sides of a split; "
-            "add it, or if no patient returns, add --column patient_id=admission_id"
-        )
-    return with_column(stays, "patient_id", pc.coalesce(stays["patient_id"], stays["admission_id"]))
+def over_by_then(question: Question) -> dict[str, Callable[[pa.Table], Any]]:
+    """The rules, in order, that tell which stays leave nothing to predict at their prediction time."""
+    rules = {
+        "Ended before the window did": lambda stays: pc.less(stays["end"], stays["prediction_time"]),
+        CONTRADICTED: lambda stays: pc.less(stays["death_time"], pc.floor_temporal(stays["start"], unit="day")),
+        "Died within the window": lambda stays: pc.less_equal(stays["death_time"], stays["prediction_time"]),
+    }
+    return dict(list(rules.items())[bool(question.after_stay) :])
+
+
+def _without_patients(stays: pa.Table, headers: Collection[str], training: bool) -> InputError:
+    harm = "one patient could be on both sides of a split" if training else "the model's own patients could be scored"
+    further = [name for name in stays.column_names if name not in (*STAYS.names, "label", LEFT_OUT)]
+    likely = named_like_a_patient(sorted(set(headers) - {"patient_id"}))
+    remedy = "add it, or if no patient returns, add --column patient_id=admission_id"
+    if has_any(stays, "patient_id"):
+        remedy = "fill it in, or leave those stays out"
+    elif likely:
+        remedy = f"add --column patient_id={likely[0]}"
+    elif coded := [name for name in further if may_name_patients(name, stays[name].cast(pa.string()))]:
+        remedy = f"if {coded[0]} is it, add --column patient_id={coded[0]}; otherwise {remedy}"
+    return InputError(f"{stays['patient_id'].null_count:,} stays have no patient_id, so {harm}; {remedy}")
 
 
 def _benchmark_rules(stays: pa.Table, flow: Flow) -> pa.Table:

@@ -15,9 +15,9 @@ from clinray.risk.features.corpus import Corpus, owners_of
 from clinray.text.segment.tokens import tokenize
 
 _SURE, _STRAY = 0.95, 0.05  # of the stays that have it, so many have the outcome; and so few of the others have it
-# The share of an outcome's stays that must have it. No kind of note is written only for those who go on to die, but a
-# grave word may be, in a small cohort.
-_OF_CATEGORY, _OF_WORDS = 0.2, 0.8
+# The share of an outcome's stays that must have it. Most stays are of the commonest outcome anyway, so only what nearly
+# all of those have tells anything.
+_OF_A_MINORITY, _OF_THE_MAJORITY = 0.2, 0.8
 _FEWEST_STAYS, _CHANCE = 5, 0.01
 _SAMPLE, _MOST_NAMED = 500, 6  # stays of each outcome
 
@@ -75,20 +75,22 @@ def _strongest(corpus: Corpus, unexcused: np.ndarray, outcomes: np.ndarray, weig
     """A category if there is one, or else a word, or else two in a row."""
     stays, coded = owners_of(corpus.stay_offsets), corpus.notes["category"].combine_chunks().dictionary_encode()
 
-    def best(notes: np.ndarray, features: np.ndarray, least: float) -> tuple[int, float, int] | None:
+    def best(notes: np.ndarray, features: np.ndarray) -> tuple[int, float, int] | None:
         shares = _shares(stays[notes], features, np.ones(len(notes), bool), outcomes)
-        return _best(shares, _shares(stays[notes], features, unexcused[notes], outcomes), outcomes, weights, least)
+        return _best(shares, _shares(stays[notes], features, unexcused[notes], outcomes), outcomes, weights)
 
-    if found := best(np.arange(len(stays)), np.asarray(coded.indices), _OF_CATEGORY):
+    if found := best(np.arange(len(stays)), np.asarray(coded.indices)):
         return Giveaway(coded.dictionary[found[0]].as_py(), True, *found[1:])
     notes, tokens = owners_of(corpus.note_offsets), corpus.tokens.astype(np.int64)
-    if found := best(notes, tokens, _OF_WORDS):
+    if found := best(notes, tokens):
         return Giveaway(corpus.words[found[0]], False, *found[1:])
-    # Both words of such a pair must themselves be in most of an outcome's stays, which leaves few pairs to count.
-    common = (_shares(stays[notes], tokens, unexcused[notes], outcomes).max(axis=0) >= _OF_WORDS)[tokens]
+    # Both words of such a pair must themselves be that common in an outcome's stays, which leaves fewer pairs to count.
+    common = (_shares(stays[notes], tokens, unexcused[notes], outcomes) >= _enough(outcomes, weights)).any(axis=0)[
+        tokens
+    ]
     follows = np.flatnonzero(common[:-1] & common[1:] & (notes[:-1] == notes[1:]))
     pairs, numbers = np.unique(tokens[follows] << 32 | tokens[follows + 1], return_inverse=True)
-    if found := best(notes[follows], numbers, _OF_WORDS):
+    if found := best(notes[follows], numbers):
         return Giveaway(" ".join(corpus.words[word] for word in divmod(pairs[found[0]], 1 << 32)), False, *found[1:])
     return None
 
@@ -101,15 +103,20 @@ def _shares(stays: np.ndarray, features: np.ndarray, counted: np.ndarray, outcom
     return (members @ has).toarray() / np.bincount(outcomes).clip(1)[:, None]
 
 
+def _enough(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each outcome, [outcomes, 1]."""
+    sizes = np.bincount(outcomes, weights)
+    return np.where(sizes > sizes.sum() / 2, _OF_THE_MAJORITY, _OF_A_MINORITY)[:, None]
+
+
 def _best(
-    shares: np.ndarray, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, least: float
+    shares: np.ndarray, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
 ) -> tuple[int, float, int] | None:
     """The feature that gives most away, the share of an outcome's stays that has it, and that outcome."""
     sampled, sizes = np.bincount(outcomes), np.bincount(outcomes, weights)
     have = shares * sizes[:, None]  # in the whole cohort
     others, rest = have.sum(axis=0) - have, (sizes.sum() - sizes)[:, None]
-    # Most stays are of the commonest outcome anyway, so only what nearly all of them have tells anything.
-    enough = np.where(sizes > sizes.sum() / 2, _OF_WORDS, least)[:, None]
+    enough = _enough(outcomes, weights)
     telling = (unexcused >= enough) & (have >= _SURE * (have + others)) & (others <= _STRAY * rest)
     for outcome, feature in sorted(zip(*np.nonzero(telling), strict=True), key=lambda place: -shares[place]):
         counts = np.rint(shares[:, feature] * sampled)

@@ -1,5 +1,6 @@
 """The guards of time need an end for each stay, and the right prediction time. Where they can't act, the job stops."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -9,10 +10,16 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import has_any
 from clinray.records.files.times import BadValue, Clock
+from clinray.records.placeholders import is_placeholder
 from clinray.records.schema import STAYS
+from clinray.risk.tasks.classes import has_died, may_be_deaths
 from clinray.risk.tasks.question import Question
 
 _MOST = 0.9
+_NAMED_LIKE = {
+    "death_time": r"death|died|dead(?!line)|deceas|expire|(^|_)(dod|tod|dth)($|_)",
+    "end": r"^(?!.*(prev|prior|last|expect|plan|estim)).*(disch|out_?time|(^|_)(dc|end)($|_))",
+}
 _NO_ENDS = "No stay has an end, so those who left alive before their prediction time could not be dropped"
 
 
@@ -39,6 +46,36 @@ def check_times(
                 f"prediction_time={name}, or to predict at a fixed hour of each stay, --window-hours"
             )
     return cautions
+
+
+def refuse_unmapped_ends(stays: pa.Table, question: Question, remedy: str = "add --column {ours}={name}") -> None:
+    """Where stays have `end` or `death_time`, the other must not lie unread: told by its name, or by who has one."""
+    if not (has_any(stays, "prediction_time") or (has_any(stays, "start") and question.window_hours != "all")):
+        return
+    lacking = [ours for ours in _NAMED_LIKE if not has_any(stays, ours) and not (ours == "end" and question.after_stay)]
+    if len(lacking) == len(_NAMED_LIKE) and has_any(stays, "label"):
+        return  # `check_times` asks for either.
+    for name, times in _unread_times(stays).items() if lacking else ():
+        for ours in lacking:
+            if re.search(_NAMED_LIKE[ours], name) or (ours == "death_time" and _only_the_dead(stays, times, question)):
+                gone = "died" if ours == "death_time" else "left"
+                raise InputError(
+                    f"there is no {ours}, but {name} seems to hold it, so those who {gone} before their prediction "
+                    f"time would be kept; {remedy.format(ours=ours, name=name)}, or if it is not that, remove it"
+                )
+
+
+def _only_the_dead(stays: pa.Table, times: pa.Array, question: Question) -> bool:
+    """Whether nearly all who died have such a time, while most survivors have none, and hardly any within the stay."""
+    task = question.definition
+    if task.own_question or task.variables or not has_any(stays, "label") or not may_be_deaths(stays):
+        return False
+    died, given = has_died(stays["label"]), pc.invert(is_placeholder(times, stays["start"], stays["stay_id"]))
+    given = pc.and_(given, times.is_valid())
+    within = pc.and_(given, pc.less_equal(times, stays["end"]).fill_null(False))
+    lived = pc.invert(died)
+    shares = [pc.mean(has.filter(who)).as_py() for has, who in ((given, died), (given, lived), (within, lived))]
+    return None not in shares and shares[0] >= _MOST and shares[1] < 0.5 and shares[2] <= 1 - _MOST
 
 
 def _unread_times(stays: pa.Table) -> dict[str, pa.Array]:

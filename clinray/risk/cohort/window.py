@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.closing_notes import has_closing_category, reads_as_summary, records_death
+from clinray.records.closing_notes.categories import has_closing_category
+from clinray.records.closing_notes.deaths import records_death
+from clinray.records.closing_notes.summaries import reads_as_summary
 from clinray.records.columns import counts_of, look_up
 from clinray.records.files.options import column_key
 from clinray.records.files.values import map_distinct

@@ -10,14 +10,15 @@ from scipy.special import softmax
 
 from clinray.errors import InputError
 from clinray.records.columns import counts_of, positions_in
+from clinray.records.files.answers import ALIVE, DEAD, HAS_DIED
+from clinray.records.files.values import map_distinct
 from clinray.risk.tasks.outcome import Outcome
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_ALIVE, _DEAD = ["alive", "survived"], ["dead", "died", "death", "deceased", "expired"]
-_SIGNS = dict.fromkeys(["negative", "absent", "control", "normal", "none", *_ALIVE], -1)
-_SIGNS |= dict.fromkeys(["positive", "present", "case", "abnormal", *_DEAD], 1)
+_SIGNS = dict.fromkeys(["negative", "absent", "control", "normal", "none", *ALIVE], -1)
+_SIGNS |= dict.fromkeys(["positive", "present", "case", "abnormal", *DEAD], 1)
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,31 @@ def may_be_deaths(stays: pa.Table) -> bool:
     """Whether any labels are only 0 and 1, or two names of which one says that the patient died."""
     classes = classes_of(stays["label"]) if "label" in stays.column_names else []
     names = {str(name).casefold() for name in classes}
-    return names <= {"0", "1"} or names <= set(_ALIVE) or (len(classes) <= 2 and str(classes[-1]).casefold() in _DEAD)
+    return names <= {"0", "1"} or names <= set(ALIVE) or (len(classes) <= 2 and str(classes[-1]).casefold() in DEAD)
 
 
 def has_died(labels: pa.ChunkedArray) -> pa.ChunkedArray:
     """Of labels that `may_be_deaths`."""
     names = pc.utf8_lower(labels.cast(pa.string()))
-    return pc.if_else(labels.is_valid(), pc.is_in(names, pa.array(["1", *_DEAD])), None)
+    return pc.if_else(labels.is_valid(), pc.is_in(names, pa.array(["1", *DEAD])), None)
+
+
+def in_classes(labels: pa.ChunkedArray, classes: list[Any], of_deaths: bool) -> pa.Array:
+    """The labels as a model spells its `classes`. `of_deaths` is whether its 1 is known to be a death.
+
+    >>> in_classes(pa.chunked_array([["Died", "survived", None]]), [0, 1], of_deaths=True).to_pylist()
+    [1, 0, None]
+    """
+    ours = {str(name).casefold(): name for name in classes}
+    if len(classes) == 2 and (of_deaths or str(classes[-1]).casefold() in DEAD):
+        ours = {word: classes[died] for word, died in HAS_DIED.items()} | ours
+        if of_deaths and may_be_deaths(pa.table({"label": labels})):
+            return pa.array(classes).take(has_died(labels).combine_chunks().cast(pa.int64()))
+    written = labels.combine_chunks().cast(pa.string())
+    found = map_distinct(written, lambda label: ours.get(label.casefold()), pa.array(classes).type)
+    if found.null_count > written.null_count:
+        raise InputError("the data has labels that the model was not trained on; spell them alike, or remove them")
+    return found
 
 
 def classes_of(labels: pa.ChunkedArray) -> list[Any]:

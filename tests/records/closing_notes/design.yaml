@@ -1,0 +1,194 @@
+# Made-up notes, model-written and model-labelled. The rules were designed on these.
+deaths:
+- Mr. Jones died at 04:30.
+- Called to bedside. No heart or breath sounds for two minutes. Pronounced at 0412. Autopsy declined.
+- Sadly passed away at 0600 with her daughter present.
+- PEA arrest, 30 min of ACLS, no ROSC. Code called at 2241.
+- Apnea test positive. Declared brain dead at 14:05.
+- "Cause of death: 1a Bronchopneumonia 1b COPD"
+- "FINAL AUTOPSY REPORT\nExternal examination: well nourished adult male."
+- Chaplain met with the family following patient's death.
+- Ceased to breathe at 0310. Family chose Smith funeral home.
+- Wife at bedside, patient died comfortably.
+- "[**Known lastname 412**] expired at 2210 with family present."
+- Made CMO in the afternoon, became bradycardic and expired shortly afterwards.
+- Doris passed away peacefully this morning.
+- TOD 0455. MD aware.
+- Resuscitation efforts were terminated after 40 minutes of asystole.
+- Body released to the funeral director at 11:00.
+- "Patient deceased: Yes"
+- "Outcome - Died"
+- Asked to verify. No central pulse, no heart sounds, no respiratory effort over 5 minutes, pupils fixed. RIP.
+- Coroner informed. Death certificate completed and given to the bereavement office.
+- She took her last breath at 3 am.
+- Despite maximal therapy he succumbed to multiorgan failure this evening.
+- Family notified of pt's passing, condolences offered.
+- Found unresponsive.<br>Pt&nbsp;expired<br>Family called.
+- PT EXPIRED @ 0130, NEOB NOTIFIED
+- "Death Note\nCalled by RN, see exam."
+- Life pronounced extinct at 02:15.
+- Pt was not for resuscitation and died at 5:40 pm.
+- The deceased was identified by wristband.
+- Exam consistent with brain death, second exam confirms. Time of brain death 1620.
+- Terminally extubated at 1400; passed at 1432.
+- Mrs Okafor has now died. Son on his way.
+- When I arrived the patient had died.
+- Death occurred at 19:20 in the presence of the family.
+- Ms. Alvarez expired on 3/14 at 11:52 PM surrounded by family.
+- Informed by nursing that this gentleman had died. Confirmed at 06:10.
+- Unresponsive, apneic, pulseless, no corneal reflex. I pronounced him at 23:48.
+- Monitor showed asystole at 0217. Dr. Wu in to pronounce. Family declined autopsy.
+- After 25 minutes without return of spontaneous circulation the team agreed to stop CPR.
+- Peacefully slipped away at 4am, husband holding her hand.
+- "MEDICAL CERTIFICATE OF CAUSE OF DEATH\nI(a) Sepsis"
+- "Post-mortem examination\nHeart 520 g. Lungs congested."
+- SW provided support to daughter after the death of the patient.
+- Belongings sent with family. Transported to morgue by security.
+- Medical examiner waived jurisdiction. Funeral home to collect.
+- Care withdrawn per family wishes and he died within the hour.
+- Met criteria for death by neurologic criteria at 10:44.
+- "Discharge status = Deceased"
+- Pt w/o respirations or apical pulse at 0535. Hospice RN notified, pronounced 0550.
+- Unfortunately, Mr Brandt did not survive the arrest.
+- Baby died in mother's arms at 21:15.
+- "Date/time of death: 02/03/2024 04:18"
+- The patient, an 84 year old woman, passed away early today.
+- Called son to tell him that his mother died at 0340. Condolences given.
+- Resident found deceased in bed on rounds.
+- "Immediate cause of death - cardiogenic shock"
+- 'Rounds done.\nPatient passed at 0715.\nChaplain called.'
+- Death verified by night practitioner.
+- Care after death completed, lines left in place for the coroner.
+- Code blue ended 0342, unsuccessful. Family informed of death.
+- pt demised at 1300 hrs
+- ___ died on ___ at 18:02 after compassionate extubation.
+- He was pronounced by Dr. Ito at 9:05.
+- Rapid decline overnight, now deceased.
+not_deaths:
+- Restrained driver in rollover. The passenger was pronounced dead at the scene.
+- "Date of death: N/A\nPatient deceased: No"
+- "Family history: Father died at 65 of MI. Mother deceased."
+- "Father - deceased, cause of death: lung cancer."
+- Her husband was ill for years. He died last month, and she is grieving.
+- Code called at 0210, two rounds of CPR, ROSC at 0216. Pupils fixed at first.
+- Restraint order expired at 0400, renewed.
+- Family understands he may die tonight. They have chosen a funeral home in case.
+- In the event of patient's death call the medical examiner.
+- Edema is more pronounced at the ankles.
+- No breath sounds at the left base. Heart sounds normal.
+- Passed swallow study at 1400. Passed flatus.
+- Deceased donor kidney transplant, POD 1. Donor was declared brain dead on 3/4.
+- Patient states he wishes he was dead.
+- Pt nearly died during the last admission.
+- Concern for brain death, formal exam planned. Organ bank notified.
+- Patient's dog died yesterday and he is tearful.
+- Patient's son died at 0300 in the same crash.
+- "Time of death: ____  Pronounced by: ____"
+- Risks including bleeding, stroke and death were discussed.
+- Intrauterine fetal death confirmed on ultrasound. Autopsy declined.
+- Sudden death of a brother, autopsy showed cardiomyopathy.
+- He has been drinking more since the death of his wife.
+- No ROSC after first shock; CPR continued and pulse regained at 12 minutes.
+- Pump battery died at 0200 and was replaced.
+- Works as a funeral home director.
+- Sepsis is a leading cause of death in this group.
+- Mrs. Lee lives alone since Mr. Lee died in 2015.
+- Pt is dead weight on transfers, needs two staff.
+- Roommate passed away overnight, patient moved.
+- "Vital status: alive. Expired: no"
+- Wife fears that he has died each time the phone rings.
+- Motorcyclist; the other rider died on impact and a bystander was declared dead en route.
+- "Deceased: N  Date of death:   Cause of death:"
+- "FHx: sister passed away at 52, breast ca. Uncle - sudden cardiac death."
+- Widower. Wife died this morning at another hospital; pt not yet told.
+- Found pulseless and apneic at 0500, CPR started, ROSC after 6 min, now on norepinephrine.
+- PCA syringe expired at 1800 and was changed.
+- If he dies, family wants no autopsy.
+- Actively dying, comfort measures. Chaplain discussed funeral arrangements.
+- Murmur most pronounced at 2nd intercostal space.
+- Absent bowel sounds. No heart murmur. Breath sounds clear.
+- Stone passed at 0300, pain resolved.
+- Pt asked the nurse whether her cellmate had died.
+- Says "I died twice on the table" in 2009.
+- Dead bowel resected, second look tomorrow.
+- Not brain dead, still triggers the ventilator.
+- Her twin was stillborn. A neighbour was found dead last week, which frightened her.
+- Patient's insurance expired today; financial counselor to see.
+- Attended a funeral on Monday and collapsed at the funeral home.
+- Prognosis grave, death is expected within days.
+- Retired coroner, lives with his wife.
+- Donor cause of death was head trauma. Cold time 14 h.
+- Patient reports that her cat passed away.
+- Code stroke called at 1015. No pulse deficit.
+- "Mother: Deceased\nFather: Deceased\nBrother: Alive"
+- Pt would have died without the transfusion, explained to family.
+- LVAD in place, no palpable pulse, no heart sounds, hum present. Alert.
+- His physician, Dr. Gold, died and he has had no care since.
+- RN may pronounce death per hospice order.
+- Bereavement since her son's death; condolences offered.
+- Phone died overnight so the family could not be reached.
+summaries:
+- "Name: A B<br>Hospital Course:<br>Treated with antibiotics.<br>Discharge Medications:<br>Amoxicillin"
+- 'Admitted 3/1\nHOSPITAL COURSE\nImproved.\nDISCHARGE DIAGNOSIS\nPneumonia'
+- "Unit 4~Discharge Diagnosis~CHF~Discharge Condition~Stable~Follow up in 2 weeks"
+- "Age 70 Hospital Course Diuresed and improved Discharge Medications Furosemide 40 mg Discharge Disposition Home"
+- "<html><body><h1>Discharge Summary</h1><p>Did well.</p></body></html>"
+- "AFTER VISIT SUMMARY\nYou were seen for pneumonia. Take these medicines."
+- "Dear Dr Patel,\nYour patient was admitted on 3 May with cellulitis and had IV flucloxacillin. She was discharged home on 7 May. Please recheck her CRP."
+- "Summary of stay: UTI, treated. Meds on discharge: nitrofurantoin."
+- "DISCHARGE SUMMARY Patient is a 60 year old man who came with chest pain."
+- "Dear Ms. K, You were admitted with a clot in the lung. You are now ready to go home. Please keep your follow-up appointment."
+- "Clinical summary: NSTEMI, stented.\nTTOs: aspirin, ticagrelor\nActions for GP: check renal function"
+- "D/C Dx: DKA\nD/C Meds: glargine\nD/C Condition: good\nF/u: endocrine"
+- "Date of admission: 1/2/24 Date of discharge: 1/9/24 Course in hospital: uneventful."
+- "TRANSFER SUMMARY\nGoing to rehab after hip repair."
+- "General Hospital | Inpatient Discharge Notification | Diagnosis: stroke"
+- "hospital course: improved with fluids discharge meds: none"
+- "The patient was admitted with pancreatitis and kept NPO. Her pain settled and diet was advanced. She was discharged home in good condition, to follow up with surgery in two weeks."
+- "Final diagnosis: appendicitis\\.br\\Hospital course: appendectomy\\.br\\Disposition: home"
+- "<div><b>Reason for admission</b></div><div>Fall</div><div><b>Hospital course</b></div><div>Pinned.</div><div><b>Condition at discharge</b></div><div>Good</div>"
+- 'MRN 4\r\nDischarge Summary\r\nTreated for gout.'
+- "OBX~HOSPITALIZATION SUMMARY~Treated for flu~MEDICATIONS AT DISCHARGE~oseltamivir"
+- "Mercy Hospital Physician Discharge Summary Patient ID 44 Admit date 2/2 Discharge date 2/6"
+- "Your hospital stay\nWhy you were here: heart failure\nSTART taking these medications: torsemide\nYour next appointments: clinic"
+- "Dear colleague, Mr Shah was under our care from 2 to 9 June with a GI bleed. He went home today on omeprazole. We would be grateful if you could repeat his blood count."
+- "Admission summary / course: COPD flare, steroids. Take-home medications: prednisone. Follow-up: 1 wk."
+- "PRINCIPAL DIAGNOSIS Sepsis BRIEF HOSPITAL COURSE Responded to cefepime DISCHARGE INSTRUCTIONS Finish antibiotics"
+- "Discharged on: 5/6/23. Inpatient management: IV iron. Drugs on discharge: ferrous sulfate."
+- "&lt;h2&gt;Discharge Letter&lt;/h2&gt; Asthma attack, settled."
+- "Problems this admission: AKI, resolved. Discharge weight: 80 kg. Discharge labs: Cr 1.1. Discharge meds: as before. Discharged to: home."
+- "DC SUMMARY - cellulitis, improved on cefazolin"
+- "Summary of hospitalization¶Stroke, lysed¶Disposition¶Acute rehab¶Follow-up¶Neurology"
+- "Immediate Discharge Document\nWard 6\nDiagnosis: syncope"
+- "Pt admitted 4/1 for hyponatremia, corrected slowly. By the day of discharge sodium was 134. Discharged to SNF with follow up labs in one week."
+not_summaries:
+- "Progress note, day 1\nBrief Hospital Course: admitted overnight with sepsis.\nAnticipated discharge date: 3/9\nDischarge disposition: likely SNF"
+- "Hospital course: on BiPAP.\nDischarge disposition: TBD\nDischarge date: pending"
+- "Admitting diagnosis: CHF\nHospital course: diuresing, remains on 4 L."
+- "HPI: was admitted in May and was discharged home on oxygen. Now presents with fever. Plan: admit, follow up cultures."
+- "Discharge summary from St Mary's reviewed. EF 20%."
+- "Discharge summary pending. Continue antibiotics."
+- "Dear Doctor, thank you for seeing this man who was discharged last week and is breathless again. Please admit."
+- "Wound: purulent discharge: moderate. Ear discharge: none. Course: improving."
+- "Case management. Expected discharge date: Friday. Discharge destination: home. Discharge needs: walker."
+- "<p>Plan</p><ul><li>write discharge summary</li><li>reconcile discharge medications</li></ul>"
+- "Pharmacy: home list checked against the discharge medications of her prior hospital course."
+- "ICU PROGRESS NOTE Hospital Course: day 2 of vent. Discharge Disposition: SNF. Plan: wean."
+- "ED course: fluids given. Final diagnosis: sepsis. Disposition: admit to ICU."
+- "OSH transfer summary: intubated there on 3/2, arrives on pressors."
+- "Shift summary: stable night. Discharge teaching: started."
+- "HD#2. Hospital course to date: ruled out MI. Estimated date of discharge: tomorrow. Discharge meds: to be reconciled."
+- "H&P. Last admission: discharge diagnosis was CHF, and her hospital course was complicated by AKI. Today: dyspnea."
+- "PT evaluation. Discharge recommendation: rehab. Discharge equipment: walker. Anticipated discharge disposition: SNF."
+- "Requested discharge summary from outside hospital, not yet received."
+- "Daily Progress Note<br>Hospital Course:<br>3/1 admitted<br>3/2 cath<br>Dispo: pending PT"
+- "Consult. Thank you for asking us to see this patient, who was admitted with syncope. We will follow up."
+- "Nursing: after visit summary will be printed when orders are in."
+- "Radiology. Clinical summary: cough. Impression: no consolidation. Follow up: none needed."
+- "Operative note. Postoperative diagnosis: hernia. Condition: stable. Disposition: PACU."
+- "Brief hospital course: 80F with hip fracture awaiting OR.\nDischarge planning: SW to see.\nBarriers to discharge: surgery"
+- "Pt was discharged from rehab two days ago and was admitted tonight with fever. Follow up blood cultures."
+- "Vaginal discharge: scant. Nipple discharge: none. Medications: prenatal vitamins. Instructions: rest."
+- "Interval summary: extubated. Condition: guarded. Medications: see MAR."
+- "Admission note. Medications on admission: see discharge medications of 2/1. Course in ED: stable."
+- "Hospital course so far: improving. Discharge date: ? Monday. Discharge condition: n/a"
