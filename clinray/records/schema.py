@@ -75,7 +75,7 @@ _SUMMARY = "|".join(
         rf"^(?:final|inpatient) ?{_SUMS_UP}|{_SUMS_UP} (?:of|at|on) (?:\w+ )?(?:{_STAY}|admission|{_DISCHARGE})$|^avs$",
         rf"^(?:physician |provider |medical |inpatient |ip |hospital |gp |immediate |final )?{_DISCHARGE}"
         r"(?: ?(?:note|letter|ltr|report|doc|instruction|narrative|notification)|$)",
-        r"hosp(?:ital)? ?course|epicrisis|\b(?:18842 5|lp173221 5|11490 0|34105 7|18761 7|373942005)\b",  # LOINC, SNOMED
+        r"hosp(?:ital)? ?course|epicrisis|\b(?:18842 5|lp173221 5|11490 0|34105 7|18761 7|373942005)\b",  # and codes
     ]
 )
 _NOT_OF_THIS_STAY = r"\b(?:(?:outside|osh|referring|incoming|pre)\b.*transfer|risk)\b"

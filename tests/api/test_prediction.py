@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import clinray
+from tests.tables import hour
 
 TEXTS = ["Septic shock on pressors.", "Alert and eating."]
 
@@ -44,3 +45,36 @@ def test_wrong_notes_are_refused_without_being_quoted(model, notes, message):
     with pytest.raises(clinray.InputError, match=message) as refusal:
         model.predict(notes)
     assert "SECRET" not in str(refusal.value)
+
+
+def test_an_index_of_ids_tells_patients_apart(model):
+    notes = pd.DataFrame({"admission_id": [7, 8], "note_id": ["a", "b"], "text": TEXTS})
+    for indexed in (notes.set_index("admission_id"), notes.set_index(["admission_id", "note_id"]).text):
+        assert model.predict(indexed) == model.predict(notes)
+    assert len(model.predict(notes[["text"]].set_axis([5, 9]))) == 1
+    with pytest.raises(clinray.InputError, match="fin may tell several admissions apart"):
+        model.predict(notes[["text"]].set_axis(pd.Index([7001, 7002], name="FIN")))
+
+
+def test_broken_unicode_is_refused_by_its_row(model):
+    with pytest.raises(clinray.InputError, match=r"notes\[1\], text: not valid Unicode"):
+        model.predict(["Well.", "Smiling \ud83d"])
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [("death_time", "died within the window"), ("end", "ended before"), ("deathtime", "rename it to death_time")],
+)
+def test_a_stay_that_is_over_is_not_scored(model, column, message):
+    notes, stay = [{"admission_id": "a", "time": hour(1), "text": TEXTS[0]}], {"stay_id": "a", "start": hour(0)}
+    assert len(model.predict(notes, [stay | {"death_time": hour(90), "end": hour(90)}])) == 1
+    with pytest.raises(clinray.InputError, match=message):
+        model.predict(notes, [stay | {column: hour(5)}])
+
+
+def test_a_summary_without_line_breaks_is_no_source():
+    summary = "Hospital Course~Diuresed.~Discharge Medications~Furosemide 40 mg daily."
+    flags = clinray.audit(
+        "Furosemide 40 mg daily.", ["Furosemide 20 mg daily.", summary], checker="none", encoder="none"
+    )
+    assert flags["reason"].to_pylist() == ["number"]

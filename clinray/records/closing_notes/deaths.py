@@ -1,7 +1,7 @@
 """Whether a text records the patient's own death.
 
 It does if a sentence states a death and is about the patient, now; or if the note tells of two different things that
-are done when someone has died. A relative's death, a feared one, and a form's empty field are none.
+are found or done when someone has died. A relative's death, a feared one, and a form's empty field are none.
 """
 
 import re
@@ -11,120 +11,30 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from clinray.records.closing_notes.layout import GAP, among
+from clinray.records.closing_notes import death_words as words
+from clinray.records.closing_notes.layout import among
 
-_CLOCK = r"(?:\d\d?[:.h]?\d\d\b(?! ?(?:mg|ml|cc|units))|\d\d?(?::\d\d)? ?[ap]\.?m\b|noon|midnight|\[\*\*|___)"
-_AT_CLOCK = rf"(?:at|@|around|about|approx\w*\.?) ?{_CLOCK}"
-_ADVERB = r"(?:\w+ly|then|now|just|since|later|soon|also|thereafter)"
-_AUXILIARY = r"(?:has|had|have|was|is|been|found|noted|appears|to be|declared|pronounced|confirmed|certified)"
-_NAMED = r"(?:(?:mr|mrs|ms|miss|mx)\.? (?:[\w'-]+ ?){1,2}?|\[\*\*[^\]]*\*\*\]|___)"
-_PATIENT = rf"(?:patient|pt\.?|resident|client|baby|infant|(?:this|the) (?:gentleman|lady|man|woman|child)|{_NAMED})"
-_OTHER = (
-    r"(?:(?:grand|step|god)?(?:mother|father|son|daughter|parent|child|children)|grand[mp]a|m[ou]m|dad|wife|husband"
-    r"|spouse|partner|fianc\w+|brother|sister|sibling|twin|aunt|uncle|cousin|niece|nephew|relative|\w*friend|\w+mate"
-    r"|neighbou?r|passenger|driver|occupant|victim|bystander|donor|another|other|someone|f(?:o?e)t(?:us|al)|dog|cat|pet)s?"
-)
-_EXPIRED = r"expired(?! (?:tidal|vol|air|gas|co2|t?v\b|vt|minute|med))"
-_DIED = re.compile(
-    rf"\b(?:died|{_EXPIRED}|deceased(?! donor)|demised|succumbed|perished|(?:passed|slipped) (?:\w+ly )?away"
-    rf"|passed(?= (?:peacefully|comfortably|quietly|{_AT_CLOCK}|on\W*$))|(?:brain(?:stem)?[ -])?dead(?! ?(?:space|weight|set|tired))"
-    r"|ceased (?:to breathe|breathing)|(?:took|drew) (?:his|her|their) (?:last|final) breath|did not survive"
-    rf"|(?<!more )(?<!most )(?<!less )pronounced(?=(?: (?:him|her|patient|pt))?(?: by [\w. ]{{2,30}}?)?(?: {_AT_CLOCK}| {_CLOCK}|\W*$)))\b"
-)
-_ITS_SUBJECT = re.compile(
-    rf"(?:(?P<patient>\b{_PATIENT}|\[\*\*[^\]]*\*\*\])(?:,[^,]{{3,50}},)?|\b(?P<pronoun>s?he)|(?P<none>^|[,:>-]|\b(?:and|but|who|i))"
-    rf"|\b(?P<noun>[\w']+))(?: ?\b(?:{_ADVERB}|{_AUXILIARY}))* ?$"
-)
-_NOW = re.compile(
-    rf"{_AT_CLOCK}|\bpronounced \d|\b(?:today|tonight|overnight|now|this (?:morning|afternoon|evening|shift|[ap]m)|shortly"
-    r"|peacefully|comfortably|despite|within (?:the hour|\w+ (?:minutes|hours))|(?:minutes|hours) (?:later|after))\b"
-    r"|at (?:the |h\w+ )?bedside|family present|surrounded by"
-)
-_AT_THE_END = re.compile(r"\b(?:asystol|cmo\b|comfort (?:care|meas)|withdraw|extubat|resuscitat|cpr\b|arrest|apn?o?e)")
-_LONG_AGO = re.compile(
-    r"\b(?:ago|aged? \d|at \d\d\b(?![:.h]\d| ?[ap]\.?m)|in (?:19|20)\d\d|in h\w+ \d0'?s|last (?:week|month|year)"
-    r"|at the scene|on scene|twice|in (?:infancy|childhood|utero)|as a )"
-)
-_UNREAL = re.compile(
-    r"\b(?:if|until|unless|once|should|would|could|might|may|will|whether|in case|in the event|not|never|nearly|almost"
-    r"|thought|think|dream\w*|fear\w*|wish\w*|believ\w*|feels?|felt|afraid|worr\w+|concern\w*|risk|rather|prepar\w+"
-    r"|anticipat\w+|impending|imminent|possible|suspect\w*|plan\w*|discuss\w*|no)\b|n't\b"
-)
-_NEW_CLAUSE = re.compile(r",|\b(?:and|but|then)\b")
-_CONDITION = re.compile(r"\b(?:if|unless|should|in case|in the event|when (?:the )?(?:patient|pt|s?he) (?:dies|pass))")
-_DENIED = re.compile(r" ?\??[ :=-]*(?:\[ ?\]|(?:no?|false|n/?a|0|y/n|yes/no)\W*(?:$|\w+(?: \w+){0,2} ?:))|\?")
-_ANOTHER = re.compile(rf"\b{_OTHER}\b")
-_VISITING = re.compile(
-    rf"\b(?:with|by|to|told|called|informed|notified|updated) (?:\w+ )?{_OTHER}\b|\b{_OTHER}'s arms"
-    rf"|\b{_OTHER} (?:\w+ ){{0,2}}(?:bedside|present|here|aware|informed|notified|called|updated|holding|visit\w+)"
-)
-_FAMILY_HISTORY = re.compile(r"\b(?:family h(?:istory|x)|fhx?|widow\w*)\b")
-
-_EMPTY = r"(?!n/?a\b|none|nil|not\b|no\b|unk|null|tb[cd]\b|pending|\w+(?: \w+){0,2} ?:)"
-# Phrases that have no subject, and so are about the patient unless the sentence is about another.
-_RECORD = re.compile(
-    rf"\b(?:time|date)(?: of (?:brain )?(?:death|expiration)| pronounced)(?: was| is| at|[\s:=@-])* ?(?:\d|\[\*\*|___(?!_)|[a-z]{{3,9}} \d)"
-    rf"|\btod[ :@]*{_CLOCK}|\bcause of death(?: ?[:=-]+\s*| was |\s+(?=[1i]\W?a\b)){_EMPTY}[a-z0-9(]"
-    r"|\bdeath (?:by \w+ criteria )?(?:was |has been )?(?:pronounced|confirmed|verified|certified|declared|occurred)"
-    rf"|\bdeath(?: by \w+ criteria)? {_AT_CLOCK}|\b(?:pronounced|confirmed|verified|certified|declared) (?:the |brain )?death"
-    r"|\blife (?:\w+ )?extinct|\b(?:verification|pronouncement|confirmation|certification|declaration) of death"
-    r"|\b(?:dispo\w*|outcome|(?:discharge|vital|patient) (?:status|condition)|discharged to)\s*[:=-]\s*(?:died|expired|dec?ea|dead)"
-    rf"|(?:\b(?:patient|pt)|\bdecedent)'?s (?:death|passing|demise)\b|\b(?:death|passing) of (?:the|this) patient\b(?!')"
-    r"|\b(?:informed|notified|told|aware) of (?:the )?(?:death|passing)\b(?! of)|\bthe (?:deceased|decedent)\b(?! donor)"
-    r"|\b(?:to|in) (?:the )?(?:morgue|mortuary)|\b(?:post-? ?mortem|after-? ?death) care|\bcare after death|\blast offices"
-    r"|\bthe body is (?:that of|received|presented)|\b(?:rigor|livor) mortis|\bmanner of death ?: ?(?:natur|accid|homi|sui|undet)"
-    r"|\b(?:body|remains) (?:\w+ ){0,2}(?:released|collected|picked up|to (?:the )?(?:funeral|coroner|medical ex))"
-)
-_TITLE = re.compile(
-    r"(?:^|\n)[\W_]*(?:\w+ ){0,3}?(?:(?:autopsy|necropsy|post-? ?mortem) (?:report|exam\w*|findings|protocol|summary)"
-    r"|(?:death|expiration|pronouncement|mortality) (?:note|certificate|report|record)|certificate of (?:cause of )?death)"
-    r"[ *#]*(?:$|[\n:(-]| \w+ ?:)"
-)
-_HEAD = 200  # characters
-_NONE = r"\b(?:no|absent|absence of|without|w/o)\b(?: [\w/,]+){0,5}? "
-# Any one of these is also seen in the living. The first three are seen in those whom resuscitation saves.
-_SIGNS = {
-    "still": re.compile(_NONE + r"(?:heart (?:or \w+ )?(?:sounds|tones|beat)|apical|cardiac activity)|\basystol"),
-    "breathless": re.compile(_NONE + r"(?:respirations|(?:respiratory|breathing) effort|signs of life)"),
-    "in vain": re.compile(_NONE + r"(?:rosc|return of (?:spontaneous )?circ)|\brosc (?:was )?(?:not|never)"),
-    "given up": re.compile(
-        r"\b(?:code(?: blue)?|cpr|resus\w*|efforts|acls)(?: \w+){0,2} (?:terminated|stopped|ceased|ended|abandoned|unsucc)"
-        r"|\b(?:stop|cease|terminate|abandon|unsuccessful|called)(?:ed)? (?:the )?(?:cpr|resus|code\W*$|code at)"
-    ),
-    "called": re.compile(r"\bcode (?:was )?called"),
-    "pronounced": re.compile(r"\bto (?:pronounce|verify death|certify)\b|\brip\b|\brest in peace"),
-    "autopsy": re.compile(r"\bautopsy|\bpost-? ?mortem"),
-    "coroner": re.compile(r"\b(?:coroner|medical examiner|procurator fiscal)"),
-    "certificate": re.compile(r"\bdeath certificate|\bmccd\b|\bcremation form"),
-    "funeral": re.compile(r"\bfuneral (?:home|director|parlou?r)|\bundertaker"),
-    "condolences": re.compile(r"\bcondolences"),
-}
-_OF_AN_ARREST = {"still", "breathless", "in vain", "called"}
-_PLANNED_AHEAD = {"autopsy", "funeral", "condolences"}
-_REVIVED = re.compile(
-    r"\brosc (?:was )?(?:at|after|achieved|obtained|x)|\b(?:with|achiev\w+|obtained|then) rosc|\bregained|\bpulses? return"
-    r"|\brestored|\becmo\b|\becpr\b"
-)
-_CUE = (
-    r"died|expir|dece(?:as|d)|demise|succumb|perish|passing|dea(?:d|th)\b|pronounce|tod\b|extinct|mor(?:gue|tuary|tem|tis|tality)"
-    r"|autopsy|necropsy|coroner|examiner|fiscal|mccd|cremation|funeral|undertaker|condolenc|asystol|rosc\b|rip\b"
-)
-_PHRASES = (
-    r"(?:passed|slipped) (?:away|on\b|at\b|@|\w+ly)|ceased|(?:last|final) (?:breath|offices)|not survive|return of"
-    r"|(?:body|remains) (?:\w+ )?(?:\w+ )?(?:released|collected|picked)|rest in peace|the body is"
-    r"|(?:code|cpr|resus\w*|efforts|acls) (?:\w+ )?(?:\w+ )?(?:called|termin|stopp|ended|aband|unsucc)"
-    r"|(?:no|absent|without|w/o) (?:\w+ )?(?:heart (?:or|sounds|tones|beat)|apical|signs of life|respirations)"
-)
-_SIEVE = rf"(?:\b|\\[nr])(?:{_CUE}|post-?mortem|{_PHRASES.replace(' ', GAP)})"
-_MAY_MATTER = re.compile(rf"{_CUE}|{_PHRASES}|effort|cpr|code|resus|heart|cardiac act|certify")
-_SENTENCE_END = re.compile(
-    r"(?<!\bmr)(?<!\bmrs)(?<!\bms)(?<!\bdr)(?<!\bpt)(?<!\bapprox)(?:[.!;](?:\s+|$))|(?<![:\s])[ ]*\n\s*"
-)
+_HEAD, _REACH = 200, 120  # characters: in which a title stands, and over which a word bears on another
+_SENTENCE_END = re.compile(r"\.(?<!\b[md]r\.)(?<!\bmrs\.)(?<!\bms\.)(?<!\bpt\.)(?:[\s,]+|$)|[!;]\s*|\n(?<!:\n)\s*")
+_MARGIN = " -*0123456789:/"  # a bullet or a time, in front of a line
+_CLAUSE_END = re.compile(r",|\b(?:and|but|then)\b")
 
 
 class _Sentence(NamedTuple):
     text: str
-    earlier: str  # the sentence before it
+    earlier: list[str]  # the few before it
+
+    def is_of_another(self, end: int) -> bool:
+        """Whether someone else, who is more than a visitor, is spoken of before `end`."""
+        return _names_another(self.text[:end])
+
+    @property
+    def follows_another(self) -> bool:
+        return any(_names_another(text[-2 * _REACH :]) for text in self.earlier)
+
+    @property
+    def is_of_dying(self) -> bool:
+        return any(map(words.DYING.search, [*self.earlier[-1:], self.text]))
 
 
 def records_death(texts: pa.ChunkedArray) -> np.ndarray:
@@ -133,102 +43,121 @@ def records_death(texts: pa.ChunkedArray) -> np.ndarray:
     >>> records_death(pa.chunked_array([texts])).tolist()
     [True, True, False]
     """
-    return among(texts, _SIEVE, _records_death)
+    return among(texts, words.SIEVE, _records_death)
 
 
 def _records_death(text: str) -> bool:
-    text = re.sub(r"(?<=[a-z,]) *\n *(?=[a-z])|[ \t]{2,}|\t", " ", text).lower()  # unwrapped
-    if (title := _TITLE.search(text[:_HEAD])) and not _ANOTHER.search(text, 0, title.end() + 20):
+    text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    text = re.sub(r"\n(?<=[a-z,]\n)(?=[a-z])", " ", text)  # unwrapped
+    if re.search(r"[a-z] (?:died|expired|passed|pronounced)", text):
+        text = words.FULL_NAME.sub(r"Mx \g<0>", text)
+    text = words.AS_THEIR_RELATIVE.sub("patient", text.lower())
+    if (title := words.TITLE.search(text[:_HEAD])) and not words.ANOTHER.search(text, 0, title.end() + 20):
         return True
     signs = set[str]()
     for sentence in _sentences(text):
-        if any(_is_the_patients(sentence, at) for at in _DIED.finditer(sentence.text)):
+        if _states_it(sentence):
             return True
-        if any(_holds(sentence, at) for at in _RECORD.finditer(sentence.text)):
-            return True
-        if not _CONDITION.search(sentence.text) and not _is_of_another(sentence, len(sentence.text)):
-            signs |= {name for name, sign in _SIGNS.items() if sign.search(sentence.text)}
-    if _REVIVED.search(text):
-        signs -= {*_OF_AN_ARREST, "given up"}
-    if {"in vain", "called"} <= signs:
-        return True
-    return len(signs) > 1 and not signs <= _OF_AN_ARREST and not signs <= _PLANNED_AHEAD
+        if not words.SUPPOSED.search(sentence.text) and not sentence.is_of_another(len(sentence.text)):
+            signs |= {name for name, sign in words.SIGNS.items() if sign.search(sentence.text)}
+            if _speaks_of_a_death(sentence):
+                if words.PLACES_A_DEATH.search(sentence.text) or sentence.is_of_dying:
+                    return True
+                signs.add("death")
+    return len(signs) > 1 and _add_up(signs, text)
 
 
 def _sentences(text: str) -> Iterator[_Sentence]:
-    sentences = ["", *_SENTENCE_END.split(text)]
+    """Those that may matter. One that never ends is judged in overlapping stretches."""
+    sentences = _SENTENCE_END.split(text)
     for place, sentence in enumerate(sentences):
-        if _MAY_MATTER.search(sentence):
-            yield _Sentence(" ".join(sentence.split()), sentences[place - 1])
+        for start in range(0, max(len(sentence) - 2 * _REACH, 1), 8 * _REACH):
+            if words.CUE.search(stretch := sentence[start : start + 10 * _REACH]):
+                yield _Sentence(" ".join(stretch.split()), sentences[max(place - 2, 0) : place])
 
 
-def _is_of_another(sentence: _Sentence, end: int) -> bool:
-    """Whether someone else, who is more than a visitor, is spoken of before `end`."""
-    opening = _VISITING.sub("", sentence.text[max(end - 150, 0) : end])
-    return bool(_ANOTHER.search(opening) or _FAMILY_HISTORY.search(opening))
+def _add_up(signs: set[str], text: str) -> bool:
+    if words.REVIVED.search(text):
+        signs = signs - words.OF_AN_ARREST - {"given up"}
+    if signs <= words.OF_AN_ARREST:
+        is_lifeless = len(signs) > 1 and (
+            "silent" in signs or ("pulseless" in signs and signs & {"stopped", "breathless"})
+        )
+        return bool(is_lifeless and not words.RESUSCITATING.search(text)) or {"in vain", "called"} <= signs
+    return len(signs) > 1 and not signs <= words.PLANNED_AHEAD
 
 
-def _follows_another(sentence: _Sentence) -> bool:
-    earlier = _VISITING.sub("", sentence.earlier[-150:])
-    return bool(_ANOTHER.search(earlier) or _FAMILY_HISTORY.search(earlier))
+def _names_another(text: str) -> bool:
+    return bool(words.ANOTHER.search(text) and words.ANOTHER.search(words.VISITING.sub("", text)))
 
 
-def _is_real(sentence: _Sentence, at: re.Match[str]) -> bool:
-    """Neither supposed, feared nor denied, nor a form's question that is answered with no."""
-    opening = sentence.text[max(at.start() - 100, 0) : at.start()]
-    is_denied = _DENIED.match(sentence.text, at.end()) or re.search(r"\[ ?\] ?$|☐ ?$", opening)
-    return not (is_denied or _CONDITION.search(opening) or _UNREAL.search(_NEW_CLAUSE.split(opening)[-1]))
+def _states_it(sentence: _Sentence) -> bool:
+    text = sentence.text
+    for at in words.OF_THE_WARD.finditer(text):
+        if _is_real(text, at) and not words.NEVER_THE_PATIENT.search(text, max(at.start() - _REACH, 0), at.end() + 20):
+            return True
+    for at in words.OF_ANYONE.finditer(text):
+        is_anothers = sentence.is_of_another(at.start()) or sentence.follows_another or words.LONG_AGO.search(text)
+        if _is_real(text, at) and not is_anothers:
+            return True
+    return any(
+        _is_real(text, at) and not words.ANSWERED_NO.match(text, at.end()) and _is_the_patients(sentence, at)
+        for at in words.DIED.finditer(text)
+    )
 
 
-def _holds(sentence: _Sentence, at: re.Match[str]) -> bool:
-    if not _is_real(sentence, at):
+def _speaks_of_a_death(sentence: _Sentence) -> bool:
+    """The noun, with nothing around it that makes it another's, a past one, or one that may come."""
+    if not words.DEATH.search(text := sentence.text) or "death certificate" in text:
         return False
-    if re.search(r"\b(?:patient|pt)'?s?\b", at[0]):
-        return not re.search(r"\b(?:another|other) $", sentence.text[: at.start()])
-    is_past = _LONG_AGO.search(sentence.text) or (at[0].startswith("cause") and _follows_another(sentence))
-    return not is_past and not _is_of_another(sentence, at.start())
+    return not (words.DEATH_IN_GENERAL.search(text) or words.LONG_AGO.search(text) or sentence.follows_another)
+
+
+def _is_real(text: str, at: re.Match[str]) -> bool:
+    """Neither supposed, feared nor denied."""
+    opening = text[max(at.start() - _REACH // 2, 0) : at.start()]
+    return not (words.SUPPOSED.search(opening) or words.UNREAL.search(_CLAUSE_END.split(opening)[-1]))
 
 
 def _is_the_patients(sentence: _Sentence, at: re.Match[str]) -> bool:
     """The less plainly the subject is the patient, the more plainly the death must be now."""
-    text = sentence.text
-    opening, rest = text[max(at.start() - 120, 0) : at.start()], text[at.end() : at.end() + 80]
-    subject = _ITS_SUBJECT.search(opening)
-    if not subject or not _is_real(sentence, at):
+    opening, rest = sentence.text[max(at.start() - _REACH, 0) : at.start()], sentence.text[at.end() :][:_REACH]
+    if not (subject := words.SUBJECT.search(opening)):
         return False
-    before = opening[: subject.start()]
-    if subject["patient"]:
-        is_anothers = re.search(rf"\b(?:{_OTHER},?|his|her|their|'s) ?$", before)
-        is_plain = subject["patient"].startswith(("patient", "pt"))
-        return (
-            not is_anothers
-            and not _LONG_AGO.search(rest if not is_plain else rest[:12])
-            and (is_plain or not _is_of_another(sentence, at.start()))
+    before, around = opening[: subject.start()], opening + at[0] + rest
+    if (subject["patient"] or "").startswith(("patient", "pt")):
+        is_of_a_test = (
+            at[0] == "passed"
+            and not rest
+            and re.search("sbt|test|trial|screen|eval", " ".join([*sentence.earlier[-1:], before]))
         )
-    if _LONG_AGO.search(text) or _is_of_another(sentence, at.start()):
+        return not is_of_a_test and not re.search(rf"\b(?:another|other|a|his|her|{words.OTHER} of(?: the)?) $", before)
+    if pronoun := subject["pronoun"]:
+        *earlier, text = (
+            words.OTHER_SEX[pronoun].sub(lambda who: "-" * len(who[0]), t) for t in (*sentence.earlier, sentence.text)
+        )
+        sentence = _Sentence(text, earlier)
+    if words.LONG_AGO.search(around) or sentence.is_of_another(at.start()):
         return False
-    is_now = bool(_NOW.search(text))
-    is_declared = at[0] == "pronounced" or bool(re.search(r"(?:pronounced|declared|certified|confirmed) $", opening))
-    if subject["noun"]:  # A first name stands alone, and things do not pass away.
-        is_of_people = is_declared or not re.match("died|expired|dead|passed$|ceased|did|deceased|perished", at[0])
-        return not before.strip() and is_now and (is_of_people and at[0] != "pronounced" or "peacefully" in rest)
-    if subject["pronoun"]:
-        is_timed = bool(re.search(_AT_CLOCK, text))
-        return is_timed or not _follows_another(sentence) and (is_now or is_declared or _is_dying(sentence) or not rest)
-    if at[0] == "dead" and not is_declared:
-        return bool(re.search(r"found $", opening)) and not before
-    is_of_things = re.match("expired|passed$|died", at[0]) and before.strip(" -*") and not _is_dying(sentence)
-    if is_of_things and not re.search(rf"\b(?:{_PATIENT}|s?he)(?!'|\w)", before):
-        return "peacefully" in rest
-    if re.search(_AT_CLOCK, text):
+    if subject["patient"]:
+        return not re.search(r"(?:\b(?:his|her|their)|'s) $", before)
+    is_declared = bool(words.DECLARED.search(opening))
+    is_of_people = is_declared or not words.ALSO_OF_THINGS.match(at[0])
+    if at[0] == "passed" and not rest and not (subject["pronoun"] and sentence.is_of_dying):
+        return False
+    is_now = bool(words.NOW.search(around))
+    if subject["noun"]:  # A word that stands alone may be a first name.
+        is_a_name = not _CLAUSE_END.split(before)[-1].strip(_MARGIN) and not words.THING.search(subject["noun"])
+        is_attended = sentence.is_of_dying or bool(re.search("family|peacefully", rest))
+        return is_a_name and is_now and (is_of_people or is_attended)
+    if subject["none"] is not None and not is_of_people:
+        names_patient = re.search(rf"\b(?:{words.PATIENT}|s?he)(?!'|\w)", before)
+        if before.strip(_MARGIN) and not (names_patient or sentence.is_of_dying):
+            return False
+        is_bare = not is_now and not sentence.is_of_dying
+        if is_bare and (at[0] in ("pronounced", "dead", "passed", "exp") or (rest and not rest.startswith((":", "?")))):
+            return opening.endswith("found ")
+    if words.TIMED.search(around):
         return True
-    return not _follows_another(sentence) and (
-        is_now
-        or (is_declared and at[0] != "pronounced")
-        or _is_dying(sentence)
-        or bool(re.match(rf"(?:the )?{_PATIENT} ", before))
-    )
-
-
-def _is_dying(sentence: _Sentence) -> bool:
-    return bool(_AT_THE_END.search(f"{sentence.earlier} {sentence.text}"))
+    is_plain = subject["pronoun"] or is_now or is_declared or sentence.is_of_dying or not before.strip(_MARGIN)
+    return not sentence.follows_another and bool(is_plain or re.search(rf"\b(?:{words.PATIENT}|s?he) ", before))

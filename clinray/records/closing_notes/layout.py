@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_BLOCKS = r"br|p|div|h\d|li|ul|ol|tr|table|hr|title|head|body|section|paragraph|item|text|caption|pre|d[ltd]"
+_BLOCKS = r"br|p|div|h\d|li|ul|ol|t[rdh]|table|hr|title|head|body|section|paragraph|item|text|caption|pre|d[ltd]"
 # Tags, escapes of C and of HL7, and the characters that exports put for a line's end.
 _BREAK = re.compile(
     rf"(?i)</?(?:{_BLOCKS})\b[^<>]*>|\\+(?:r\\+n|[nr]|\.br\\|x0[ad]\\?|par\b)|_x000[ad]_|~(?!\d)|[¶\r\v\f\x85\u2028]"

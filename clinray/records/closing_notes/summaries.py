@@ -31,14 +31,15 @@ def _at_discharge(thing: str) -> str:
 
 _TITLE = _phrase(
     rf"(?:e-?)?(?:{_DISCHARGE}|death|expiration|transfer|separation)(?:\s*/\s*\w+)? summ(?:ary)?"
-    rf"|{_DISCHARGE} (?:letter|notification|report|document|narrative)|after[\s-]visit summary"
-    rf"|(?:hospital|hospitali[sz]ation|stay|inpatient) summary|summary of {_STAY}|your hospital stay"
+    rf"|{_DISCHARGE} (?:letter|note|notification|report|document|narrative)|after[\s-]visit summary"
+    rf"|(?:hospital|hospitali[sz]ation|stay|inpatient|episode) summary|summary of {_STAY}|your hospital stay"
 )
 _STORY = _phrase(
-    r"(?:hospital|inpatient|clinical|ward) course(?: (?:by|and) \w+)?|course (?:in|of|during) (?:the )?\w+"
+    r"(?:hospital|inpatient|clinical|ward|floor|[a-z]?[ic]cu) (?:course|narrative)(?: (?:by|and) \w+)?"
+    r"|course (?:in|of|during) (?:the )?\w+"
     rf"|(?:summary|course|history) of {_STAY}|(?:admission|hospital|hospitali[sz]ation|stay|clinical) summary"
     rf"|(?:treatment|management|progress|problems|events) (?:in (?:the )?hospital|(?:during )?{_STAY})"
-    r"|inpatient (?:management|treatment)|wh(?:y|at)(?: \w+){1,4} (?:hospital|here|admitted)"
+    r"|inpatient (?:management|treatment)|wh(?:y|at)(?: \w+){1,4} (?:hospital|here|admitted|you in)"
 )
 _ELSEWHERE = re.compile(r"course (?:in|of|during) (?!(?:the )?(?:hospital|ward|stay|admission|treatment))")
 _DIAGNOSIS = _phrase(_at_discharge(r"(?:diagnos[ie]s|dx)"))
@@ -51,17 +52,22 @@ _ENDINGS = [
     _phrase(
         _at_discharge("(?:instructions?|advice)")
         + r"|instructions (?:given )?to (?:the )?patient|(?:actions?|information|plan) (?:for|to) (?:the )?(?:gp|pcp)"
+        r"|gp (?:actions?|to do)"
     ),
-    _phrase(rf"{_DISCHARGE} date|date (?:of )?discharged?|discharged(?: on)?(?=:)"),
+    _phrase(rf"{_DISCHARGE} date|date (?:of )?discharged?|discharged(?: on)?(?=\s*[:\n]\s*\d)"),
     _phrase(_at_discharge(r"(?:(?:physical )?exam(?:ination)?|labs|weight|vitals)")),
     _phrase(r"final diagnos[ie]s|cause of death"),
 ]
-_FOLLOW_UP, _DISPOSITION = _phrase(r"follow[\s-]?up(?: \w+)?"), _phrase("disposition")
-_OPENING = _phrase(r"admi(?:t|tting|ssion) (?:diagnos[ie]s|date)|diagnos[ie]s (?:on|at) admission|date of admission")
+# A note of any day may have one of these.
+_LOOSE_ENDS = [_phrase(r"follow[\s-]?up(?: \w+)?"), _phrase(rf"disposition|{_DISCHARGE} plan")]
+_OPENING = _phrase(
+    r"reason for (?:admission|hospitali[sz]ation)|"
+    r"admi(?:t|tting|ssion) (?:diagnos[ie]s|date)|diagnos[ie]s (?:on|at) admission|date of admission"
+)
 
 _CITES = re.compile(
     r"\b(?:per|see|from|of|the|a|an|his|her|their|in|on|for|with|to|review\w*|await\w*|need\w*|request\w*|obtain\w*"
-    r"|write|dictate|complete|prepare|reconcile|send|print|pending"
+    r"|write|dictate|complete|prepare|reconcile|send|print|pending|to ?do:|tasks:"
     r"|(?:last|prior|previous|recent|old|outside|osh|anticipated|expected|estimated|planned|projected|proposed"
     r"|tentative|target|likely|possible|predicted|recommended|interim)(?: (?:hospital|admission|date of))?)[ \t]+$"
 )
@@ -70,9 +76,11 @@ _UNSETTLED = re.compile(
     r"|unclear|unknown|to be (?:determ|decid|confirm|reconc|compl)|not yet|n/a\b|tomorrow|when\b|once\b|vs\b))"
 )
 _SPOKEN_OF = re.compile(
-    r"[ \t:-]*(?:pending|to|from|will|not|is|was|has|dictated|done|faxed|sent|given|printed|review|reque|receiv|complet"
-    r"|states?|says|shows|notes|dated|in|and|for|of (?:\d|his|her|last))(?:ed|sted|e)?\b"
+    r"[ \t:-]*(?:(?i:pending|from|will|not|is|was|has|dictated|done|faxed|sent|given|printed|reviewed|requested"
+    r"|received"
+    r"|completed?|states?|says|shows|notes|dated|to (?:follow|be))\b|(?:to|in|and|for|of) [a-z\d])"
 )
+_FIRST_HAND = re.compile(r"nurs|\brn\b|pharmac|therap|\b[po]t\b|social|case manag|dietit")
 _UNDER_WAY = re.compile(
     r"progress note|\b(?:hospital day|hd|icu day|pod)[ #:]*\d|admission note|\bh ?& ?p\b|history and physical"
 )
@@ -80,22 +88,29 @@ _STILL_TO_COME = re.compile(
     rf"(?:anticipated|expected|estimated|projected|tentative|target) (?:date of )?{_DISCHARGE}\b|barriers? to discharge"
 )
 
-_ADMITTED = re.compile(r"\badmitted\b|\bunder (?:our|my) care|\bwas an inpatient|\bhospitali[sz]ed\b")
+_ADMITTED = re.compile(
+    r"\badmitted\b|\bunder (?:our|my) care|\bwas an inpatient|\bhospitali[sz]ed\b"
+    r"|\byou (?:came (?:in)?to|were (?:brought|in (?:the )?hospital))"
+)
 _LEFT = re.compile(
-    r"\b(?:was|were|being|is|been|be) (?:\w+ly |then )?discharged\b(?! from)|\bdischarged (?:home|to|on|in|with|today)\b"
+    r"\b(?:was|were|being|is|are|been|be) (?:\w+ly |then )?discharged\b(?! from)"
+    r"|\bdischarged (?:home|to|on|in|with|today)\b"
     r"|\b(?:time|day) of discharge|\bwent home|\b(?:ready|able|fit|well enough) to (?:go|return) home"
 )
 _NOT_NOW = re.compile(
-    r"\b(?:if|when|once|until|not|may|might|can|could|will|should|hop\w+|plan\w*|ago|last|recent\w*|previous\w*|prior)\b"
+    r"\b(?:if|when|once|until|not|may|might|can|could|will|should|hop\w+|plan\w*|ago|last|recent\w*|previous\w*"
+    r"|prior)\b"
 )
 _AFTERCARE = re.compile(r"follow[\s-]?up|\bf/u\b|\bappointment|\bplease\b|\bgrateful")
+_SALUTATION = re.compile(r"(?m)^\W*dear \w")
 _CAME_BACK = re.compile(
     r"\b(?:now|today|tonight|re-?)\W?(?:presents|presenting|returns|admitted)|\bpresents\b|\breturns\b|\bsince\b"
     r"|\bplan ?:|\bassessment\b|\bimpression\b|\bexam(?:ination)? ?:|please admit|\breadmi"
 )
 _SIEVE = (
     rf"disch|dschg|\bd/?c{GAP}(?:summ|dx|diag|med|cond|instr|date)|hospital{GAP}(?:course|stay|summ)|went{GAP}home"
-    rf"|(?:death|expiration|transfer|separation|visit|hospitali[sz]ation|stay|inpatient){GAP}summ|summary{GAP}of"
+    rf"|(?:death|expiration|transfer|separation|visit|hospitali[sz]ation|stay|inpatient|episode){GAP}summ"
+    rf"|summary{GAP}of"
     rf"|(?:go|return|take|going){GAP}home|\btt[oa]s?\b|final{GAP}diagnos"
 )
 
@@ -123,7 +138,9 @@ def _is_summary(text: str) -> bool:
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     says_under_way = _UNDER_WAY.search(lower, 0, _HEAD // 3)
     for title in _headings(_TITLE, text, lower, _HEAD):
-        if not _SPOKEN_OF.match(lower, title.end()) and not (says_under_way and says_under_way.start() < title.start()):
+        if _FIRST_HAND.search(lower, 0, title.end()) and title[0].endswith("note"):
+            continue
+        if not _SPOKEN_OF.match(text, title.end()) and not (says_under_way and says_under_way.start() < title.start()):
             return True
 
     def settled(section: re.Pattern[str]) -> bool:
@@ -132,8 +149,8 @@ def _is_summary(text: str) -> bool:
     left = _has_left(lower)
     story = any(not _ELSEWHERE.match(at[0]) for at in _headings(_STORY, text, lower))
     endings = [section for section in _ENDINGS if settled(section)]
-    if story and settled(_FOLLOW_UP) and settled(_DISPOSITION):
-        endings.append(_FOLLOW_UP)
+    if story and sum(map(settled, _LOOSE_ENDS)) > 1:
+        endings.append(_LOOSE_ENDS[0])
     if not endings and not left:  # Any note may tell the story so far.
         return False
     signs = story + len(endings) + bool(left)
@@ -141,7 +158,7 @@ def _is_summary(text: str) -> bool:
         return story and signs >= 4
     if story or _DIAGNOSIS in endings:
         return signs + settled(_OPENING) >= 2
-    return signs + settled(_OPENING) >= 4 or (left is not None and _is_told_to_the_end(lower, left))
+    return signs + settled(_OPENING) >= 3 or (left is not None and _is_told_to_the_end(lower, left))
 
 
 def _headings(phrase: re.Pattern[str], text: str, lower: str, end: int | None = None) -> Iterator[re.Match[str]]:
@@ -153,7 +170,7 @@ def _headings(phrase: re.Pattern[str], text: str, lower: str, end: int | None = 
         opens = not before.strip() or before.rstrip(" \t*#_[(0123456789")[-1:] in ("", *"\n.:;|,")
         is_closed = after[:1] in ("", *":\n|=?") or after[:2] in ("- ", "– ", "— ", "--", "/ ")
         has_capitals = all(word[0].isupper() for word in written.split() if len(word) > 4) and written[0].isupper()
-        stands_out = has_capitals and not after[:1].islower() or written.isupper() and not text.isupper()
+        stands_out = (has_capitals and not after[:1].islower()) or (written.isupper() and not text.isupper())
         if (is_closed or stands_out or (opens and (at.start() == 0 or after[:1] in "(,"))) and not _CITES.search(
             before
         ):
@@ -173,4 +190,5 @@ def _has_left(lower: str) -> re.Match[str] | None:
 def _is_told_to_the_end(lower: str, left: re.Match[str]) -> bool:
     """Prose, as in a letter: admitted, gone home, and what is to be done there; with no return."""
     admitted = _ADMITTED.search(lower, 0, left.start())
-    return bool(admitted and _AFTERCARE.search(lower, left.start()) and not _CAME_BACK.search(lower, left.end()))
+    hands_over = _AFTERCARE.search(lower, left.start()) or _SALUTATION.search(lower, 0, _HEAD)
+    return bool(admitted and hands_over and not _CAME_BACK.search(lower, left.end()))

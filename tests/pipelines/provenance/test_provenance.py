@@ -215,6 +215,8 @@ def test_refusals(clinray_without_ray, ward, tmp_path, option, content, cause):
 @pytest.mark.parametrize(
     "voucher",
     [
+        {"category": "Dschg Summ"},
+        {"text": "Hospital Course<br>Diuresed.<br>Meds on discharge<br>Lasix 40 mg daily."},
         {"category": "Discharge Letter"},
         {"category": "Death Summary"},
         {"category": "Misc", "text": "Hospital course: Diuresed.\nDischarge medications: Lasix 40 mg daily."},

@@ -174,3 +174,36 @@ def test_meds_notes_are_chosen_by_code(prepare, open_data, tmp_path):
     shutil.copytree(data / "labels/short_LOS", data / "labels/another_task")
     with pytest.raises(InputError, match="labels of 2 tasks"):
         prepare(data)
+
+
+def test_omops_deaths_however_they_are_recorded(prepare, tmp_path):
+    visits = [visit(1, discharged_to_concept_id=0, discharged_to_source_value="EXPIRED"), visit(2), visit(3), visit(4)]
+    visits += [visit(5, (-900, -700), person_id=2)]
+    notes = [omop_note(n, n) for n in range(1, 5)]
+    notes.append(omop_note(5, 2, visit_occurrence_id=5, note_datetime=hour(-899)))
+    deaths = [{"person_id": 2, "death_date": None}, {"person_id": 3, "death_date": "1900-01-01"}]
+    prepared = prepare(write_tables(tmp_path / "d", visit_occurrence=visits, death=deaths, note=notes))
+    assert (labels(prepared), prepared.dropped) == ({"1": 1, "4": 0, "5": 0}, {"Died at an unknown time": 2})
+    data = write_tables(tmp_path / "none", visit_occurrence=visits[1:], note=notes)
+    (data / "death.csv").write_text("person_id,death_date\n")
+    with pytest.raises(InputError, match="no death is recorded"):
+        prepare(data)
+
+
+def test_mimics_stays_of_unlisted_patients_are_counted(prepare, hospital, tmp_path):
+    data = copy(hospital, tmp_path / "mimic")
+    gone = next(iter(prepare(data).stays.values()))["patient_id"]
+    [file] = data.glob("PATIENTS.*")
+    patients = pd.read_csv(file, dtype=str)
+    patients[gone != patients.SUBJECT_ID].to_csv(file, index=False)
+    prepared = prepare(data)
+    assert prepared.dropped["Patient is not in PATIENTS"] >= 1
+    assert gone not in {row["patient_id"] for row in prepared.stays.values()}
+
+
+def test_a_stray_number_costs_a_meds_code_none_of_its_notes(prepare, tmp_path):
+    (tmp_path / "meds/data").mkdir(parents=True)
+    events = {"subject_id": [1, 2, 3], "time": hour(1), "code": "NOTE//Nursing", "text_value": ["Ate", "Slept", "Fell"]}
+    pd.DataFrame(events | {"numeric_value": [None, 1.0, None]}).to_parquet(tmp_path / "meds/data/0.parquet")
+    asked = [{"subject_id": n, "prediction_time": hour(9), "boolean_value": n == 1} for n in (1, 2, 3)]
+    assert len(prepare(tmp_path / "meds", "--labels", write_csv(tmp_path / "labels.csv", asked)).notes) == 3

@@ -40,6 +40,21 @@ def test_stays_without_ends_are_refused_until_they_are_mapped_or_vouched_for(pre
     assert "No stay has an end" in prepare(data, "--column", "death_time=out").cohort["cautions"][0]
 
 
+@pytest.mark.parametrize("name", ["deathtime", "DOD", "fallecimiento"])
+def test_an_unmapped_time_of_death_is_refused_though_stays_have_ends(prepare, tmp_path, name):
+    stays = [stay("a", label=1, **{name: hour(12)}), stay("b", label=1, **{name: hour(200)}), stay("c"), stay("d")]
+    data = export(tmp_path, [row | {"born": "1950-02-03"} for row in stays])
+    with pytest.raises(InputError, match=f"--column death_time={name.lower()}"):
+        prepare(data)
+    assert prepare(data, "--column", f"death_time={name}").dropped == {"Died within the window": 1}
+
+
+def test_an_unmapped_end_is_refused_though_stays_have_times_of_death(prepare, tmp_path):
+    stays = [stay("a", label=1, end=None, death_time=hour(99)), stay("b", end=None, dischtime=hour(9))]
+    with pytest.raises(InputError, match="--column end=dischtime"):
+        prepare(export(tmp_path, stays))
+
+
 def test_deaths_that_cannot_be_placed_or_believed_are_dropped(prepare, tmp_path):
     stays = [
         stay("dies", label=1, death_time=hour(200)),
@@ -117,6 +132,8 @@ def ward(written):
     [
         ("Form 17", lambda n, died: [("Form 17", "w1 w2")] * int(died and n % 2 == 0)),
         ("fallecido", lambda n, died: ["fallecido"] * int(died)),
+        ("chaplain", lambda n, died: ["chaplain"] * int(died and n % 4 > 0)),
+        ("last rites", lambda n, died: ["last rites" if died and n % 2 else "rites", "last"]),
         ("home", lambda n, died: ["home"] * int(not died and n > 5)),
         ("did not", lambda n, died: ["did not" if died else "not", "did"]),
     ],

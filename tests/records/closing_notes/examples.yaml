@@ -1,0 +1,479 @@
+# Made-up notes, model-written and model-labelled. The rules have been fitted to them, so they measure nothing.
+deaths:
+- Mr. Jones died at 04:30.
+- Called to bedside. No heart or breath sounds for two minutes. Pronounced at 0412. Autopsy declined.
+- Sadly passed away at 0600 with her daughter present.
+- PEA arrest, 30 min of ACLS, no ROSC. Code called at 2241.
+- Apnea test positive. Declared brain dead at 14:05.
+- "Cause of death: 1a Bronchopneumonia 1b COPD"
+- "FINAL AUTOPSY REPORT\nExternal examination: well nourished adult male."
+- Chaplain met with the family following patient's death.
+- Ceased to breathe at 0310. Family chose Smith funeral home.
+- Wife at bedside, patient died comfortably.
+- "[**Known lastname 412**] expired at 2210 with family present."
+- Made CMO in the afternoon, became bradycardic and expired shortly afterwards.
+- Doris passed away peacefully this morning.
+- TOD 0455. MD aware.
+- Resuscitation efforts were terminated after 40 minutes of asystole.
+- Body released to the funeral director at 11:00.
+- "Patient deceased: Yes"
+- "Outcome - Died"
+- Asked to verify. No central pulse, no heart sounds, no respiratory effort over 5 minutes, pupils fixed. RIP.
+- Coroner informed. Death certificate completed and given to the bereavement office.
+- She took her last breath at 3 am.
+- Despite maximal therapy he succumbed to multiorgan failure this evening.
+- Family notified of pt's passing, condolences offered.
+- Found unresponsive.<br>Pt&nbsp;expired<br>Family called.
+- PT EXPIRED @ 0130, NEOB NOTIFIED
+- "Death Note\nCalled by RN, see exam."
+- Life pronounced extinct at 02:15.
+- Pt was not for resuscitation and died at 5:40 pm.
+- The deceased was identified by wristband.
+- Exam consistent with brain death, second exam confirms. Time of brain death 1620.
+- Terminally extubated at 1400; passed at 1432.
+- Mrs Okafor has now died. Son on his way.
+- When I arrived the patient had died.
+- Death occurred at 19:20 in the presence of the family.
+- Ms. Alvarez expired on 3/14 at 11:52 PM surrounded by family.
+- Informed by nursing that this gentleman had died. Confirmed at 06:10.
+- Unresponsive, apneic, pulseless, no corneal reflex. I pronounced him at 23:48.
+- Monitor showed asystole at 0217. Dr. Wu in to pronounce. Family declined autopsy.
+- After 25 minutes without return of spontaneous circulation the team agreed to stop CPR.
+- Peacefully slipped away at 4am, husband holding her hand.
+- "MEDICAL CERTIFICATE OF CAUSE OF DEATH\nI(a) Sepsis"
+- "Post-mortem examination\nHeart 520 g. Lungs congested."
+- SW provided support to daughter after the death of the patient.
+- Belongings sent with family. Transported to morgue by security.
+- Medical examiner waived jurisdiction. Funeral home to collect.
+- Care withdrawn per family wishes and he died within the hour.
+- Met criteria for death by neurologic criteria at 10:44.
+- "Discharge status = Deceased"
+- Pt w/o respirations or apical pulse at 0535. Hospice RN notified, pronounced 0550.
+- Unfortunately, Mr Brandt did not survive the arrest.
+- Baby died in mother's arms at 21:15.
+- "Date/time of death: 02/03/2024 04:18"
+- The patient, an 84 year old woman, passed away early today.
+- Resident found deceased in bed on rounds.
+- "Immediate cause of death - cardiogenic shock"
+- 'Rounds done.\nPatient passed at 0715.\nChaplain called.'
+- Death verified by night practitioner.
+- Care after death completed, lines left in place for the coroner.
+- Code blue ended 0342, unsuccessful. Family informed of death.
+- pt demised at 1300 hrs
+- ___ died on ___ at 18:02 after compassionate extubation.
+- He was pronounced by Dr. Ito at 9:05.
+- Rapid decline overnight, now deceased.
+- Heart and lung sounds are absent. Pupils fixed and dilated.
+- No spontaneous breath sounds. No heartbeat on auscultation.
+- John Smith died at 0430.
+- no pulse no bp time of death 0412
+- Wife crying, body to morgue.
+- She died of septic shock on day 3.
+- "0430 - Expired."
+- Discussed with family that patient has died.
+- "NPN 7p-7a: BP drifted down through the night despite three pressors. Family asked to stop. Pt became asystolic at 0251, HO at bedside, pronounced. Belongings home with niece."
+- ATSP re no breathing. Identity checked against wristband. No response to trapezius squeeze, no carotid pulse, no heart sounds for 3 min. Confirmed 05:55.
+- I am sorry to inform you that Mrs. Whitfield died on our ward on 12 January.
+- Harold passed this afternoon with his family around him.
+- "Spiritual care: prayed with family at the time of death. Offered grief resources."
+- VF arrest 1902. Shocked x5, epi x6, amiodarone. Echo showed standstill. Resuscitation discontinued 1941.
+- Organ procurement completed in the OR, cross-clamp 0322. Body to ME.
+- "PRELIMINARY ANATOMIC DIAGNOSES (autopsy A24-17): 1. Saddle embolus"
+- Patient ceased to have vital signs at 16:20; attending notified, next of kin notified of the death.
+- Unfortunately the patient deteriorated further and subsequently passed away.
+- Expected death. Verified by staff nurse at 03:40.
+- "<p>Pt <b>expired</b> 14:02</p>"
+- "Reason for discharge: death"
+- Family viewed the body and have left. Awaiting porter.
+- Second brain death exam completed, no brainstem reflexes, apnea confirmed. Legally dead as of 11:15.
+- Ventilator removed 1015. Comfortable on morphine. Cardiac death 1047.
+- pt. found without pulse or resp, DNR in place. md called to pronounce. daughter notified, funeral home called
+- He was made comfort measures only and expired two hours later.
+- Bereavement call to widow, who is coping. Mr Daly died here on Tuesday.
+- "DEATH SUMMARY NOTE  Events leading to death: refractory shock"
+- Died 23/4 02:10. GP informed.
+- Monitor flat line, MD notified and pronounced patient at 6:12 am.
+- The infant was pronounced dead after 20 minutes of resuscitation.
+- Case referred to the coroner as death within 24 hours of surgery.
+- Despite our best efforts, the patient could not be revived.
+- Eye bank contacted, pt not a candidate. Postmortem care done.
+- "Preliminary cause of death is respiratory failure."
+- Sister phoned and told that he has passed away.
+- Patient is now deceased; orders discontinued.
+- Life support withdrawn and death followed at 13:30.
+- Paged at 2:10 for absent vitals. Exam with fixed pupils, no heart sounds, no respirations. Attending and next of kin aware.
+- Mr. Adeyemi passed away quietly in his sleep.
+- "Code note: asystole throughout, five rounds of epinephrine. With the agreement of the team efforts were ceased at 17:26."
+- Informed Dr. Novak of the patient's demise.
+- This 91-year-old lady died on the ward at 23.15.
+- Certified dead at 07:20 by Dr Singh.
+- "1a Aspiration pneumonia 2 Dementia. MCCD issued, discussed with medical examiner."
+- Pt exp at 0505, wife notified.
+- Extubated to comfort at noon. Death at 12:41.
+- Gift of Life called with cardiac time of death.
+- She remained on comfort measures until her death early on Sunday.
+- "AUTOPSY: limited to chest. Lungs heavy, with diffuse alveolar damage."
+- Unable to obtain BP, no pulse by doppler, no cardiac motion on US. Pronounced 0933.
+- Family at bedside when pt passed. Emotional support given.
+- Regrettably he suffered a further arrest from which he could not be resuscitated.
+- Valuables of deceased given to son.
+- "Status: EXPIRED. Released to: Greenlawn Mortuary."
+- Patient declared deceased by two RNs per policy.
+- Brain death was determined at 15:30 per protocol.
+- Met with the family to explain why their father had died.
+- Death was expected and the patient was DNACPR. Verified 04:50.
+- Went to see patient who was already dead on my arrival.
+- Shroud applied, ID tags on, transferred to mortuary.
+- The patient ultimately succumbed to her injuries.
+- Patient lost pulse at 0100, no intervention per DNR. Time of death called 0104.
+- Lines and tubes left in situ as this is a coroner's case. Family have said their goodbyes.
+- Maria died this morning with her sons present.
+- Pt stopped breathing at 0620 and no pulse was felt. MD pronounced.
+- "Nursing: pt deceased 2145, nursing supervisor aware."
+- Called by RN as patient unresponsive. On exam no pulse, no spontaneous respirations, pupils fixed. Time of death 3:27 AM.
+- Mrs. Kowalski died peacefully at 22:50, her sons beside her.
+- "SICU event: massive hemoptysis, PEA, 35 minutes of ACLS without ROSC. Code terminated."
+- Pt comfort care since noon. At 1712 no longer breathing, no heartbeat. Dr. Amin notified and pronounced.
+- I offered the family my condolences and they declined a post mortem.
+- Patient expired in the operating room.
+- Verification of expected death completed by district nurse.
+- "Underlying cause of death: metastatic pancreatic carcinoma"
+- Prepared the body and called security for transport.
+- Two physicians have confirmed brain death.
+- He passed away shortly after the ventilator was turned off.
+- Daughter rang, I broke the news that Mum had died overnight.
+- "REPORT OF POSTMORTEM EXAMINATION. Decedent: adult female"
+- Pt became bradycardic then asystolic, DNR honored. Expired 0158.
+- Following the death, belongings were listed and locked in the safe.
+- Found cold and stiff at 0600 check. Obvious death, no CPR attempted.
+- "Discharge disposition: 20 - Expired"
+- Patient is dead. Family en route.
+- Support given to wife at bedside after pt died.
+- Died despite maximal support.
+- Funeral home picked up at 0930.
+- Declared dead by neurological criteria; OPO assuming care.
+- 58M s/p arrest, expired this AM.
+- No signs of life. Rest in peace.
+- He breathed his last at dawn.
+- Withdrawal of care at 1500, pt passed at 1547 w/ family present.
+- Notified PCP that Ms. Tran had expired.
+- Chaplain paged for patient death; family tearful.
+not_deaths:
+- "Deceased:\nDate of death:\nSex: F"
+- "FAMILY HISTORY:\nMother with breast cancer.\nDied at ___."
+- "[ ] Expired [x] Home"
+- Heart sounds normal. No spontaneous breaths on the ventilator.
+- Lives alone. Husband had dementia. After his death she moved.
+- Death note not needed, patient is well.
+- Restrained driver in rollover. The passenger was pronounced dead at the scene.
+- "Date of death: N/A\nPatient deceased: No"
+- "Family history: Father died at 65 of MI. Mother deceased."
+- "Father - deceased, cause of death: lung cancer."
+- Her husband was ill for years. He died last month, and she is grieving.
+- Code called at 0210, two rounds of CPR, ROSC at 0216. Pupils fixed at first.
+- Restraint order expired at 0400, renewed.
+- Family understands he may die tonight. They have chosen a funeral home in case.
+- In the event of patient's death call the medical examiner.
+- Edema is more pronounced at the ankles.
+- No breath sounds at the left base. Heart sounds normal.
+- Passed swallow study at 1400. Passed flatus.
+- Deceased donor kidney transplant, POD 1. Donor was declared brain dead on 3/4.
+- Patient states he wishes he was dead.
+- Pt nearly died during the last admission.
+- Concern for brain death, formal exam planned. Organ bank notified.
+- Patient's dog died yesterday and he is tearful.
+- Patient's son died at 0300 in the same crash.
+- "Time of death: ____  Pronounced by: ____"
+- Risks including bleeding, stroke and death were discussed.
+- Intrauterine fetal death confirmed on ultrasound. Autopsy declined.
+- Sudden death of a brother, autopsy showed cardiomyopathy.
+- He has been drinking more since the death of his wife.
+- No ROSC after first shock; CPR continued and pulse regained at 12 minutes.
+- Pump battery died at 0200 and was replaced.
+- Works as a funeral home director.
+- Sepsis is a leading cause of death in this group.
+- Mrs. Lee lives alone since Mr. Lee died in 2015.
+- Pt is dead weight on transfers, needs two staff.
+- Roommate passed away overnight, patient moved.
+- "Vital status: alive. Expired: no"
+- Wife fears that he has died each time the phone rings.
+- Motorcyclist; the other rider died on impact and a bystander was declared dead en route.
+- "Deceased: N  Date of death:   Cause of death:"
+- "FHx: sister passed away at 52, breast ca. Uncle - sudden cardiac death."
+- Widower. Wife died this morning at another hospital; pt not yet told.
+- Found pulseless and apneic at 0500, CPR started, ROSC after 6 min, now on norepinephrine.
+- PCA syringe expired at 1800 and was changed.
+- If he dies, family wants no autopsy.
+- Actively dying, comfort measures. Chaplain discussed funeral arrangements.
+- Murmur most pronounced at 2nd intercostal space.
+- Absent bowel sounds. No heart murmur. Breath sounds clear.
+- Stone passed at 0300, pain resolved.
+- Pt asked the nurse whether her cellmate had died.
+- Says "I died twice on the table" in 2009.
+- Dead bowel resected, second look tomorrow.
+- Not brain dead, still triggers the ventilator.
+- Her twin was stillborn. A neighbour was found dead last week, which frightened her.
+- Patient's insurance expired today; financial counselor to see.
+- Attended a funeral on Monday and collapsed at the funeral home.
+- Prognosis grave, death is expected within days.
+- Retired coroner, lives with his wife.
+- Donor cause of death was head trauma. Cold time 14 h.
+- Patient reports that her cat passed away.
+- Code stroke called at 1015. No pulse deficit.
+- "Mother: Deceased\nFather: Deceased\nBrother: Alive"
+- Pt would have died without the transfusion, explained to family.
+- LVAD in place, no palpable pulse, no heart sounds, hum present. Alert.
+- His physician, Dr. Gold, died and he has had no care since.
+- RN may pronounce death per hospice order.
+- Bereavement since her son's death; condolences offered.
+- Phone died overnight so the family could not be reached.
+- "SH: lives alone, husband passed in March. FH: both parents deceased."
+- Cardiac arrest in the ED with asystole, ROSC after 3 rounds. Cooling started. Family told he may not survive.
+- Pt tearful, says today is the anniversary of her daughter's death.
+- GSW; a second man was shot and died at the scene.
+- "Goals of care: wants to die at home, does not want an autopsy. Funeral home on file."
+- ST depression more pronounced at 0600 than on arrival.
+- Driver's license expired. Passport expired last week.
+- Pt passed SBT at 0900 and was extubated.
+- Pt passed at least three clots overnight.
+- "Mortality risk by APACHE: 45%. Death is a real possibility."
+- Feels like he is dying. States "I thought I had died."
+- Telemetry showed 4 s of asystole, back to sinus. Pacer pads on.
+- "Organ offer: 34 yo donor, time of death 0210, cause of death anoxia. Recipient NPO."
+- Code blue called at 0315 for unresponsiveness; had a pulse throughout, code ended 0325.
+- Dead tissue debrided from the heel this morning.
+- Mother of baby doing well. Previous child died of SIDS.
+- Worked in the morgue for 20 years, formaldehyde exposure.
+- Blood unit expired at 2400 and was returned to the bank.
+- "Death in family: yes. Recent loss: father."
+- Her boss died suddenly on Monday and she has not slept.
+- Family asking what happens after death and about the death certificate.
+- Patient is not deceased; the registration flag was an error.
+- Heart sounds distant. Breath sounds absent on the right; chest tube placed.
+- He is at high risk of sudden cardiac death; ICD advised.
+- Patient denies thoughts of being better off dead.
+- Hospice eligible, prognosis hours to days. Will notify family when patient passes.
+- Brain death testing deferred until sedation clears.
+- "Grandfather: died, MI. Aunt: died, stroke."
+- Pt left AMA; was told he could have died.
+- Hearing aid died this morning, so uses a whiteboard.
+- Widowed in 2020 when his wife died of COVID.
+- "Family history\nFather    Deceased    MI\nMother    Alive    DM"
+- Explained that without dialysis death would follow within days.
+- Out-of-hospital VF arrest, bystander CPR, two shocks with return of circulation. Pupils fixed on arrival.
+- Consent covered stroke, kidney failure and death.
+- Her unborn baby died at 30 weeks; induction planned.
+- Tremor is pronounced. Gait is wide.
+- Patient passed urine at 0400.
+- Epidural order expired at 0600; anesthesia paged.
+- House fire in which two people died. Pt has 30% burns.
+- "Expired: False; Discharged: False"
+- Preoccupied with death and dying, no plan.
+- He found his best friend dead of an overdose this morning.
+- Comfort care. Breathing irregular, death appears near. Family staying over.
+- Left foot cold with no pulses. Heart sounds normal.
+- Kidney from a brain dead donor, reperfused at 0412.
+- Resuscitation with 3 L completed; fluids discontinued.
+- Pt's mother passed away today and he wants a pass for the funeral.
+- "Advance directive: after death, body to be donated to the medical school."
+- Survived sudden cardiac death in 2018, has ICD.
+- Near-death experience reported after the arrest last year.
+- The patient in the next bed died overnight, which upset her.
+- Passed out at 0730 while shaving.
+- TOD (target organ damage) none. BP 190/100.
+- Transmitter battery dead, replaced at 0200.
+- Adenosine given with brief asystole, then sinus rhythm.
+- Brother's autopsy showed a dissection, so CT requested.
+- Prognosis poor; high likelihood of death this admission.
+- Stated "I'm dead tired" after therapy.
+- Pet parrot died last night per patient.
+- "FH: mother died of breast cancer at 48; father died in his 70s."
+- Pedestrian struck. Her companion was killed, pronounced at the scene.
+- Pulseless VT at 0440, one shock, ROSC. Awake.
+- Husband died two weeks ago and she stopped eating.
+- "Death date: none recorded. Deceased indicator: N"
+- Told family that death is likely within hours. They will stay.
+- Heparin bag expired, new one hung at 0300.
+- Wheeze pronounced at both bases.
+- Pt passed a large melena stool at 0215.
+- Stopped breathing briefly after fentanyl, responded to naloxone. Pulse strong.
+- Asked whether he is going to die. Reassured.
+- Received a liver from a deceased donor in 2016.
+- Rapid response called at 2241 for hypoxia.
+- Her son, who died last spring, was her carer.
+- Do not pronounce his name as Mike; he goes by Michael.
+- Pt states the voices tell him he is dead.
+- Dead space fraction 0.6. Expired minute volume 9 L.
+- Wishes to be cremated; funeral director's number is in the chart.
+- Anxious since a patient on the ward died yesterday.
+- If patient dies overnight, call the daughter first.
+- "Social: retired undertaker. Wife deceased."
+- Wife reports she was sure he had died when she found him.
+- Risk of death with surgery quoted at 10%.
+- Pupils fixed and dilated, mannitol given, to OR now.
+- Twin B demise at 22 weeks. Twin A reassuring.
+- Swallow eval done, pt passed.
+- The fire killed her dog, who died in her arms.
+- Grief support offered; brother's death was in June.
+- Exp wheeze at 0400, neb given.
+- Blood cultures from the outside hospital where his father died are irrelevant.
+summaries:
+- "Name: A B<br>Hospital Course:<br>Treated with antibiotics.<br>Discharge Medications:<br>Amoxicillin"
+- 'Admitted 3/1\nHOSPITAL COURSE\nImproved.\nDISCHARGE DIAGNOSIS\nPneumonia'
+- "Unit 4~Discharge Diagnosis~CHF~Discharge Condition~Stable~Follow up in 2 weeks"
+- "Age 70 Hospital Course Diuresed and improved Discharge Medications Furosemide 40 mg Discharge Disposition Home"
+- "<html><body><h1>Discharge Summary</h1><p>Did well.</p></body></html>"
+- "AFTER VISIT SUMMARY\nYou were seen for pneumonia. Take these medicines."
+- "Dear Dr Patel,\nYour patient was admitted on 3 May with cellulitis and had IV flucloxacillin. She was discharged home on 7 May. Please recheck her CRP."
+- "Summary of stay: UTI, treated. Meds on discharge: nitrofurantoin."
+- "DISCHARGE SUMMARY Patient is a 60 year old man who came with chest pain."
+- "Dear Ms. K, You were admitted with a clot in the lung. You are now ready to go home. Please keep your follow-up appointment."
+- "Clinical summary: NSTEMI, stented.\nTTOs: aspirin, ticagrelor\nActions for GP: check renal function"
+- "D/C Dx: DKA\nD/C Meds: glargine\nD/C Condition: good\nF/u: endocrine"
+- "Date of admission: 1/2/24 Date of discharge: 1/9/24 Course in hospital: uneventful."
+- "TRANSFER SUMMARY\nGoing to rehab after hip repair."
+- "General Hospital | Inpatient Discharge Notification | Diagnosis: stroke"
+- "hospital course: improved with fluids discharge meds: none"
+- "The patient was admitted with pancreatitis and kept NPO. Her pain settled and diet was advanced. She was discharged home in good condition, to follow up with surgery in two weeks."
+- "Final diagnosis: appendicitis\\.br\\Hospital course: appendectomy\\.br\\Disposition: home"
+- "<div><b>Reason for admission</b></div><div>Fall</div><div><b>Hospital course</b></div><div>Pinned.</div><div><b>Condition at discharge</b></div><div>Good</div>"
+- 'MRN 4\r\nDischarge Summary\r\nTreated for gout.'
+- "OBX~HOSPITALIZATION SUMMARY~Treated for flu~MEDICATIONS AT DISCHARGE~oseltamivir"
+- "Mercy Hospital Physician Discharge Summary Patient ID 44 Admit date 2/2 Discharge date 2/6"
+- "Your hospital stay\nWhy you were here: heart failure\nSTART taking these medications: torsemide\nYour next appointments: clinic"
+- "Dear colleague, Mr Shah was under our care from 2 to 9 June with a GI bleed. He went home today on omeprazole. We would be grateful if you could repeat his blood count."
+- "Admission summary / course: COPD flare, steroids. Take-home medications: prednisone. Follow-up: 1 wk."
+- "PRINCIPAL DIAGNOSIS Sepsis BRIEF HOSPITAL COURSE Responded to cefepime DISCHARGE INSTRUCTIONS Finish antibiotics"
+- "Discharged on: 5/6/23. Inpatient management: IV iron. Drugs on discharge: ferrous sulfate."
+- "&lt;h2&gt;Discharge Letter&lt;/h2&gt; Asthma attack, settled."
+- "Problems this admission: AKI, resolved. Discharge weight: 80 kg. Discharge labs: Cr 1.1. Discharge meds: as before. Discharged to: home."
+- "DC SUMMARY - cellulitis, improved on cefazolin"
+- "Summary of hospitalization¶Stroke, lysed¶Disposition¶Acute rehab¶Follow-up¶Neurology"
+- "Immediate Discharge Document\nWard 6\nDiagnosis: syncope"
+- "Pt admitted 4/1 for hyponatremia, corrected slowly. By the day of discharge sodium was 134. Discharged to SNF with follow up labs in one week."
+- "<table><tr><td>Admitted</td><td>2 Feb</td></tr><tr><td>Discharged</td><td>6 Feb</td></tr></table><h3>Clinical narrative</h3>Pyelonephritis.<h3>Discharge medication</h3>Cefalexin"
+- 'Service: MED\n\nChief Complaint:\nfever\n\nBrief Hospital Course:\nabx\n\nDischarge Disposition:\nHome'
+- "St Luke's~After Visit Summary~Instructions from your care team~Stop taking ibuprofen"
+- "Pt 68M Reason for admission GI bleed Hospital Course EGD with clip, Hgb stable Condition on Discharge Stable Followup GI clinic"
+- "Dear Dr Brown, Re: Ann Lee. This lady was admitted on 4/3 with fast AF and started on bisoprolol. She was discharged on 6/3. Kindly titrate the dose."
+- "Summary of admission - CAP. Medication changes - amoxicillin started. GP to - repeat CXR in 6 weeks."
+- "<H2 class=\"t\">DISCHARGE&nbsp;SUMMARY</H2>Delirium, resolved."
+- "Hospitalist Discharge Note. Treated for cellulitis. Going home on Keflex."
+- "Course: improved on steroids | Discharge dx: COPD | Discharge meds: prednisone"
+- "summary of stay chest pain, troponins negative meds on discharge aspirin 81 mg"
+- "You came to the hospital because of a seizure. We started levetiracetam. You are being discharged home. Please see neurology in 2 weeks."
+- "Final Diagnosis: cholecystitis  Procedures: lap chole  Course in the ward: uneventful  Advice on discharge: low fat diet"
+- "Interfacility Transfer Summary. Accepted by Dr. Roy for CABG."
+- "ICU course: extubated day 3. Floor course: walked. Medications at time of discharge: metoprolol."
+- "Electronic Discharge Notification (eDN) Presenting complaint collapse"
+- "<b>Admission Date:</b> 3/1<br/><b>Discharge Date:</b> 3/8<br/><b>Hospital Course:</b> CABG, uneventful."
+- 'Attending: Roe\nDischarge Diagnoses:\n1. Sepsis\nDischarge Instructions:\nFinish antibiotics'
+- "MSH~DISCHARGE SUMMARY~Admitted for TIA~Aspirin started"
+- "Dear GP, this man was admitted with a fall and treated for a UTI. He has been discharged back to his care home. No changes to his tablets."
+- "After Visit Summary for Jo Smith. Your medications have changed."
+- "What brought you in: pneumonia. What we did: antibiotics. Medicines to take home: doxycycline."
+- "<title>Discharge Summary</title><section>Hip replaced.</section>"
+- "COURSE IN HOSPITAL SETTLED WITH NEBS DISCHARGE MEDICATIONS SALBUTAMOL"
+- "Short stay summary: observed for chest pain, ruled out."
+- "Brief hospital course - transfused 2 units. Patient was discharged home in stable condition."
+- "PHYSICIAN TRANSFER/DISCHARGE SUMMARY To LTAC for weaning"
+- "Primary Discharge Diagnosis: PE\\r\\nCondition at Discharge: good\\r\\nDiet: regular"
+- "NAME: X<BR>HOSPITAL COURSE<BR>Diuresed 6 L.<BR>DISCHARGE MEDICATIONS<BR>1. Lasix 40"
+- 'Discharge Summary\nAdmit 1/4\nPneumonia, improved.'
+- "Dx: UTI~Hospital Course:~Ceftriaxone x3 days~Discharge Meds:~Cefdinir"
+- "Admission Date 5/2 Discharge Date 5/6 Service Medicine Brief Hospital Course Treated for COPD Discharge Condition Good"
+- "<body><h1>Hospital Discharge Summary</h1><div>Stroke.</div></body>"
+- "After Visit Summary   Jane Roe   Your medication list has changed"
+- "Dear Doctor, Mr Fox was admitted under the surgeons with diverticulitis, which settled. He was discharged today with co-amoxiclav."
+- "Summary of stay - fall, no fracture. Meds at discharge - paracetamol."
+- "Course during stay: afebrile by day 2. Condition at the time of discharge: stable."
+- "FINAL DIAGNOSIS: Gastroenteritis. HOSPITAL COURSE: Rehydrated. DISPOSITION: Home."
+- "Ward 9 eDischarge Summary / Diagnosis / asthma"
+- "Key events this admission: PCI to LAD. Discharge diagnosis: STEMI. Discharge medications: ticagrelor."
+- "Episode summary\nAdmitted with AKI, now resolved.\nTo take out: nil"
+not_summaries:
+- "Progress note, day 1\nBrief Hospital Course: admitted overnight with sepsis.\nAnticipated discharge date: 3/9\nDischarge disposition: likely SNF"
+- "Hospital course: on BiPAP.\nDischarge disposition: TBD\nDischarge date: pending"
+- "Admitting diagnosis: CHF\nHospital course: diuresing, remains on 4 L."
+- "HPI: was admitted in May and was discharged home on oxygen. Now presents with fever. Plan: admit, follow up cultures."
+- "Discharge summary from St Mary's reviewed. EF 20%."
+- "Discharge summary pending. Continue antibiotics."
+- "Dear Doctor, thank you for seeing this man who was discharged last week and is breathless again. Please admit."
+- "Wound: purulent discharge: moderate. Ear discharge: none. Course: improving."
+- "Case management. Expected discharge date: Friday. Discharge destination: home. Discharge needs: walker."
+- "<p>Plan</p><ul><li>write discharge summary</li><li>reconcile discharge medications</li></ul>"
+- "Pharmacy: home list checked against the discharge medications of her prior hospital course."
+- "ICU PROGRESS NOTE Hospital Course: day 2 of vent. Discharge Disposition: SNF. Plan: wean."
+- "ED course: fluids given. Final diagnosis: sepsis. Disposition: admit to ICU."
+- "OSH transfer summary: intubated there on 3/2, arrives on pressors."
+- "Shift summary: stable night. Discharge teaching: started."
+- "HD#2. Hospital course to date: ruled out MI. Estimated date of discharge: tomorrow. Discharge meds: to be reconciled."
+- "H&P. Last admission: discharge diagnosis was CHF, and her hospital course was complicated by AKI. Today: dyspnea."
+- "PT evaluation. Discharge recommendation: rehab. Discharge equipment: walker. Anticipated discharge disposition: SNF."
+- "Requested discharge summary from outside hospital, not yet received."
+- "Daily Progress Note<br>Hospital Course:<br>3/1 admitted<br>3/2 cath<br>Dispo: pending PT"
+- "Consult. Thank you for asking us to see this patient, who was admitted with syncope. We will follow up."
+- "Nursing: after visit summary will be printed when orders are in."
+- "Radiology. Clinical summary: cough. Impression: no consolidation. Follow up: none needed."
+- "Operative note. Postoperative diagnosis: hernia. Condition: stable. Disposition: PACU."
+- "Brief hospital course: 80F with hip fracture awaiting OR.\nDischarge planning: SW to see.\nBarriers to discharge: surgery"
+- "Pt was discharged from rehab two days ago and was admitted tonight with fever. Follow up blood cultures."
+- "Vaginal discharge: scant. Nipple discharge: none. Medications: prenatal vitamins. Instructions: rest."
+- "Interval summary: extubated. Condition: guarded. Medications: see MAR."
+- "Admission note. Medications on admission: see discharge medications of 2/1. Course in ED: stable."
+- "Hospital course so far: improving. Discharge date: ? Monday. Discharge condition: n/a"
+- "Medicine progress note. Summary of stay so far: CHF, diuresing. Discharge meds: pending. EDD 3/4."
+- "Hospital Course: Admitted 2 days ago with DKA, gap closed. Plan: transition to SQ. Disposition: floor."
+- "SW note: daughter asks for a copy of the discharge summary."
+- "Dear Dr Kim, I saw Mr Roe in clinic today. He was admitted last year with pneumonia and is now well. Please continue inhalers."
+- "H&P: 70F discharged to SNF on 2/1 after hip repair, admitted today with fever. Please follow up cultures."
+- "Care coordination~Expected discharge: 2 days~Discharge to: home with services~Discharge barriers: oxygen"
+- "<h1>Nursing shift summary</h1><p>Discharge instructions: not started.</p>"
+- "Eye: discharge noted. Diagnosis: conjunctivitis. Medications: erythromycin. Instructions to patient: wash hands."
+- "Transfer note: moved from 5 West to the ICU for hypotension."
+- "Brief Hospital Course: day 1, started on heparin. Discharge Medications: TBD. Discharge Condition: TBD."
+- "Dietitian. Clinical course: poor intake. Follow up: 3 days."
+- "ICD interrogation: discharge date 3/2, one shock delivered. Clinical summary: VT."
+- "Per the discharge summary of 1/5, hospital course was notable for AKI; discharge medications included lisinopril."
+- "Admitted with syncope. Can be discharged home if the echo is normal, with cardiology follow-up."
+- "Event note: D/C Foley. D/C meds that prolong QT. Clinical course: stable."
+- "Hospital day 3. Hospital Course: improving. Discharge Plan: home when afebrile."
+- "ICU course: intubated on arrival. Assessment: ARDS. Plan: prone."
+- "Will complete discharge summary and discharge medications tomorrow."
+- "Hospital course: stable. Planned discharge date: 6/2. Discharge destination: probably rehab."
+- "Dear Dr Ali, thank you for admitting this woman with chest pain."
+- "Surgery consult<br>Clinical course: worsening pain<br>Recommend: OR"
+- "PT: Discharge recommendations: SNF. Discharge instructions: hip precautions reviewed."
+- "Outside hospital discharge summary: EF 35%, on carvedilol."
+- "Admit date: 4/4. Hospital course: NSTEMI, awaiting cath. Code status: full."
+- "Wound care: discharge: serous. Condition: clean. Follow up: daily."
+- "Admitted from home. She was discharged on apixaban after a PE in 2021. Exam: clear. Plan: CT."
+- "Progress Note~Brief Hospital Course~POD 1 colectomy~Discharge Disposition~anticipate home"
+- "Handoff summary: 60M pancreatitis. To do: lytes. Dispo: ward."
+- "Pharmacy: bedside delivery of discharge meds offered."
+- "Neurology. History of this admission: two seizures so far. Medications: levetiracetam."
+- "Day 1. Brief Hospital Course: cellulitis, on vancomycin. Anticipated discharge: 48 h. Discharge disposition: home vs SNF."
+- "Hospital course: new AF overnight. Disposition: remains in ICU."
+- "To do: discharge summary, scripts, transport."
+- "Prior discharge summary notes a penicillin allergy."
+- "Dear colleague, please see this lady urgently; she was discharged 3 days ago and now has fever."
+- "<div>Progress Note</div><div>Hospital course</div><div>Stable</div><div>Follow up</div><div>Cultures</div>"
+- "Case manager: Discharge plan: home. Discharge date: unknown."
+- "Pt was admitted this morning and will be discharged after dialysis. Follow up K."
+- "Nasal discharge: clear. Diagnosis: rhinitis. Follow-up: prn."
+- "ED summary: chest pain, admitted to medicine."
+- "Reason for admission: GI bleed. Hospital course: 2 units so far, EGD today."
+- "Oncology history: admitted 2022 for neutropenia, discharged home. Presents for cycle 4. Please check CBC."
+- "Teaching on discharge medications begun with wife."
+- "Weekly summary: slow wean, trach collar 4 h."
+- "Night resident. Clinical summary: 80M CAP. Expected date of discharge: Thursday. TTOs: not written."
+# Deaths and summaries that the rules do not find.
+missed:
+- Morphine gtt titrated for comfort. Resps became agonal and stopped at 0348. Family grieving appropriately, chaplain here.
+- Our patient sadly lost his battle with lymphoma last night.
+- Patient has been certified. Death discussed with the coroner's officer.
+- "Reason for Admission Syncope Summary of Hospital Course Pacemaker placed Discharge Plan Home with wife"
+- "Inpatient stay 4-9 May. Diagnosis: NSTEMI. Management: PCI. Medication on discharge: DAPT. GP actions: none."
+- "He spent six days with us for heart failure and leaves today 5 kg lighter on torsemide 40 mg. Clinic in one week."
+- "Thank you for continuing the care of Mrs Ng, who left our ward today after treatment of a DVT. She takes apixaban."
+- "You were in the hospital for a kidney infection. Discharge instructions: drink fluids. Discharge medications: cipro. Follow-up: PCP"
