@@ -1,6 +1,7 @@
 """Who a row is about, however their id is written or named."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -85,10 +86,7 @@ def test_the_labels_patients_must_be_the_datas(prepare, tmp_path):
 
 
 def test_predict_reads_outcomes_and_patients_under_other_names(clinray_without_ray, tmp_path):
-    stays = [stay(f"s{n}", label=n % 2) for n in range(40)]
-    notes = [note(n, f"s{n}", text=f"quiet night w{n % 7} w{n % 5} w{n % 3}") for n in range(40)]
-    data = write_tables(tmp_path / "d", stays=stays, notes=notes)
-    model = clinray_without_ray("train", "--data", data, "--model", "tfidf") / "model"
+    model = Path(__file__).parents[2] / "stored/format-1/tm-hgnn-plus"
     later = [stay(f"t{n}", label=["Survived", "died"][n % 2]) for n in range(8)]
     out = clinray_without_ray("predict", "--model", model, "--data", export(tmp_path / "later", later))
     assert pq.read_table(out / "predictions.parquet")["label"].to_pylist() == [0, 1] * 4
