@@ -102,7 +102,7 @@ def _columns(rows: Any, name: str, reader: Reader) -> dict[str, Any]:
 
 def _index_of(rows: Any) -> dict[str, Any]:
     """The levels of a pandas index, as columns. Numbers without a name are only the places of the rows."""
-    index = getattr(rows, "index", None)
+    index: Any = getattr(rows, "index", None)
     levels = [index.get_level_values(level) for level in range(index.nlevels)] if hasattr(index, "nlevels") else []
     return {
         level.name or "the index": level.to_series()

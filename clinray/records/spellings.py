@@ -1,11 +1,13 @@
 """One id in two spellings: a spreadsheet strips the leading zeros from any id that looks like a number."""
 
+from typing import TypeAlias
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.columns import look_up
 
-Ids = pa.Array | pa.ChunkedArray
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def unpadded(ids: Ids) -> Ids:

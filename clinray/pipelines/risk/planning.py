@@ -61,7 +61,7 @@ def plan_study(
         has_window = bool(trained_for or getattr(options, "window_hours", None))
         has_outcomes = has_any(stays, "label") or bool(events)
         ends_matter = source.has_stays and has_outcomes and not options.stays_outlast_window
-        if not options.stays_outlast_window:
+        if source.has_stays and not options.stays_outlast_window:
             refuse_unmapped_ends(stays, question)
         cautions = check_times(stays, question, labels_columns, has_window, ends_matter)
     stays = eligible_stays(

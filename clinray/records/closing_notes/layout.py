@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 _BLOCKS = r"br|p|div|h\d|li|ul|ol|t[rdh]|table|hr|title|head|body|section|paragraph|item|text|caption|pre|d[ltd]"
 # Tags, escapes of C and of HL7, and the characters that exports put for a line's end.
 _BREAK = re.compile(
-    rf"(?i)</?(?:{_BLOCKS})\b[^<>]*>|\\+(?:r\\+n|[nr]|\.br\\|x0[ad]\\?|par\b)|_x000[ad]_|~(?!\d)|[¶\r\v\f\x85\u2028]"
+    rf"(?i)</?(?:{_BLOCKS})\b[^<>]*>|\\{{1,2}}(?:r\\{{1,2}}n|[nr]|\.br\\|x0[ad]\\?|par\b)|_x000[ad]_|~(?!\d)|[¶\r\v\f\x85\u2028]"
 )
-_TAG = re.compile(r"(?is)<(style|script)\b.{0,20000}?</\1>|</?[a-z][\w:]*(?:\s+[\w:-]+=[^<>]*)?\s*/?>|<[!?][^<>]*>|\\t")
+_TAG = re.compile(r"(?i)<(style|script)\b[^<]*</\1>|</?[a-z][\w:]*(?:\s+[\w:-]+=[^<>]*)?\s*/?>|<[!?][^<>]*>|\\t")
 _MAY_BE_MARKED_UP = re.compile(r"[<&\\~¶\r\v\f\x85\u2028\xa0’]|_x000")
 GAP = r"(?:[\W_]|&nbsp;|\\[nr]|<[^<>]*>)+"  # between two words, in a text that is still marked up
 

@@ -85,9 +85,8 @@ def _strongest(corpus: Corpus, unexcused: np.ndarray, outcomes: np.ndarray, weig
     if found := best(notes, tokens):
         return Giveaway(corpus.words[found[0]], False, *found[1:])
     # Both words of such a pair must themselves be that common in an outcome's stays, which leaves fewer pairs to count.
-    common = (_shares(stays[notes], tokens, unexcused[notes], outcomes) >= _enough(outcomes, weights)).any(axis=0)[
-        tokens
-    ]
+    reached = _shares(stays[notes], tokens, unexcused[notes], outcomes) >= _enough(outcomes, weights)
+    common = np.isin(tokens, np.nonzero(reached)[1])
     follows = np.flatnonzero(common[:-1] & common[1:] & (notes[:-1] == notes[1:]))
     pairs, numbers = np.unique(tokens[follows] << 32 | tokens[follows + 1], return_inverse=True)
     if found := best(notes[follows], numbers):

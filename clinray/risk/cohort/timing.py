@@ -17,7 +17,7 @@ from clinray.risk.tasks.question import Question
 
 _MOST = 0.9
 _NAMED_LIKE = {
-    "death_time": r"death|died|dead(?!line)|deceas|expire|(^|_)(dod|tod|dth)($|_)",
+    "death_time": r"death|died|dead(?!line)|deceas|expired|(^|_)(dod|tod|dth)($|_)",
     "end": r"^(?!.*(prev|prior|last|expect|plan|estim)).*(disch|out_?time|(^|_)(dc|end)($|_))",
 }
 _NO_ENDS = "No stay has an end, so those who left alive before their prediction time could not be dropped"
