@@ -16,12 +16,13 @@ from clinray.text.clinical.context import CONTINUED, COURSE, ENDED, HELD, STARTE
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, FREQUENCY, HINTED, MASS, TIME, VOLUME
 from clinray.text.segment.layout import COMMA
+from clinray.text.segment.sections import AT_DISCHARGE, AT_HOME
 from clinray.text.segment.signs import ARROW
 
-AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"  # sections
 STOPPED = ENDED | HELD
 _DOSED = (MASS, ACTIVITY, AMOUNT, VOLUME)
 _REGIMEN = 8  # words after a drug in which its route is given
+_LAST_NOTES, _A_LIST = 2, 3  # a line of these notes, with this many doses, may be the discharge list
 _RECENT = 40  # sentences; those before them are only searched for what was taken at home
 
 
@@ -93,8 +94,12 @@ def _lists_home(passage: Passage) -> bool:
     """In a note that takes a history, the medications are those at home."""
     if passage.section != "Current medications":
         return passage.section == AT_HOME
+    return _takes_a_history(passage) or passage.note == 0
+
+
+def _takes_a_history(passage: Passage) -> bool:
     prose = passage.reading.prose
-    return "Past medical history" in prose.sections[prose.sentences_in(passage.note)] or passage.note == 0
+    return "Past medical history" in prose.sections[prose.sentences_in(passage.note)]
 
 
 def _routes_in(passage: Passage, mention: Mention, limit: int) -> dict[str, int]:
@@ -112,7 +117,7 @@ def _routes(lexicon: Lexicon) -> dict[str, str]:
 def _is_bare_dose(passage: Passage, mention: Mention, start: int) -> bool:
     between = passage.between(mention.end, start)
     near = all(word.text == "to" or word.states & state.CUE for word in between) and len(between) <= 2
-    return near and passage.date_at(start) is None
+    return near and not passage[start - 1].layout & COMMA and passage.date_at(start) is None
 
 
 def _action(passage: Passage, drugs: list[Mention], at: int, limit: int) -> int:
@@ -157,7 +162,8 @@ class Course:
     def home(self) -> Order | None:
         """Where it is listed as taken at home, or is held or continued without ever having been started."""
         real = [order for order in self.orders if order.real]
-        carried = real[0] if real and real[0].action in (HELD, CONTINUED) and not self.ever(STARTED) else None
+        first = next((order for order in real if order.action or not _takes_a_history(order.passage)), None)
+        carried = real[0] if first and first.action in (HELD, CONTINUED) and not self.ever(STARTED) else None
         return next((order for order in real if order.at_home), carried)
 
     def latest(self, field: str) -> Order | None:
@@ -193,8 +199,14 @@ def drugs_of(history: History) -> Iterator[Concept]:
 
 
 def discharge_list(history: History) -> list[Order]:
-    """The chart's own list of what the patient leaves on, if it has one."""
+    """The chart's own list of what the patient leaves on, if it has one: a section, or a line of the last notes."""
     record = history.record
     listed = np.flatnonzero(history.readable & (record.prose.sections[: record.sources] == AT_DISCHARGE))
-    last = listed[record.prose.notes[listed] == record.prose.notes[listed[-1:]]]
-    return [order for sentence in last.tolist() for order in record.remembered(_orders, sentence)]
+    last = listed[record.prose.notes[listed] == record.prose.notes[listed[-1:]]].tolist()
+    if not last:
+        late = np.flatnonzero(history.visible)[-_LAST_NOTES:]
+        leaving = [each for each in history.passages(history.lexicon.stems("audit", "going_home")) if each.note in late]
+        last = [each.sentence for each in leaving if sum(bool(order.doses) for order in orders_in(each)) >= _A_LIST][
+            -1:
+        ]
+    return [order for sentence in last for order in record.remembered(_orders, sentence)]

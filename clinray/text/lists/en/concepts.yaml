@@ -36,7 +36,7 @@ conditions: [
   vomiting = emesis = vomit = vomited, weight loss, weight gain, weakness, suicidal ideation = suicidal thoughts,
   alcohol withdrawal, overdose, preeclampsia = pre-eclampsia, febrile neutropenia = neutropenic fever = neutropenic sepsis,
   pressure ulcer = pressure injury = pressure sore, anaphylaxis, hives = urticaria, iron deficiency, placental abruption = abruption,
-  suicide attempt, weight bearing, gout, psychosis, mania]
+  epilepsy = seizure disorder, Parkinson disease = Parkinson's disease, suicide attempt, weight bearing, gout, psychosis, mania]
 
 organisms: [
   Staphylococcus, Staphylococcus aureus = S aureus, methicillin-resistant Staphylococcus aureus, Streptococcus = streptococcal,
@@ -105,6 +105,10 @@ not_drugs: >
 salts: >
   acetate besylate bromide calcium carbonate chloride citrate ferrous fumarate hydrochloride magnesium maleate mesylate
   phosphate potassium sodium succinate sulfate tartrate zinc
+# A word that no vocabulary has is a drug if it is ordered like one.
+ordering: start started add added continue resume restart give
+dose_units: mg mcg g micrograms units
+often: daily nightly weekly every bedtime night
 drug_endings: >
   afil alol asone azepam azolam azole azosin caine cillin coxib cycline dipine dronate floxacin formin gliflozin gliptin
   glitazone glutide ilol inib lukast mab micin mycin navir olol olone ovir oxetine parin penem platin pramine pril profen
