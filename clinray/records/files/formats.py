@@ -124,7 +124,8 @@ class Csv:
 
     def _row_start(self, text: str) -> int | None:
         """The first line from which several rows in a row have the header's width."""
-        lines, quoting = list(io.StringIO(text, newline="\n")), csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        lines = list(io.StringIO(text, newline="\n"))
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         for first in range(1, len(lines)):
             rows = csv.reader(
                 islice(lines, first, len(lines) - 1), delimiter=self.separator, quoting=quoting, strict=True
