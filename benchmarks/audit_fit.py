@@ -1,6 +1,6 @@
 """Fit the audit's scorer, and measure it on each set of judged drafts with weights that were fitted without that set.
 
-    python benchmarks/audit_fit.py [--data FOLDER] [--also FOLDER ...] [--answers FILE] [--rules-only] [--write]
+    python benchmarks/audit_fit.py [--data FOLDER] [--answers FILE] [--rules-only] [--write]
 
 A weight cannot be negative, and is drawn towards its signal's prior, so a signal that seldom fires keeps its author's
 guess. Each set counts the same. `--write` saves the weights that are fitted on all the sets, as `weights.json`.
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from audit_sets import Judged, Remembering, judged_sets, parser_for
+from audit_sets import CHART_SETS, Judged, Remembering, judged_sets, parser_for
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
@@ -25,9 +25,10 @@ from clinray.auditing.judging import consult, judge
 from clinray.auditing.known_errors import flag_scores, judged_sentences
 from clinray.auditing.scores import CHECKED, RULES_ALONE, Scorer, strongest
 
-CLAIMS_PER_SET = 600  # what each set weighs, against the priors
+CLAIMS_PER_SET = 900  # what each set weighs, against the priors
 SPREAD = 0.6  # of a weight about its prior
-FALSE_ALARM_COST = 1.0  # in missed errors, each as a share of its class
+WRONG = 0.12  # the share of wrong claims to which each set is reweighted, since that is the drafter's and not the chart's
+ALARMS = {RULES_ALONE: 0.1, CHECKED: 0.075}  # the share of the charts' right sentences that a threshold may flag
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,11 @@ def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
 
 def fit_weights(sets: list[list[Example]], checked: bool) -> Scorer:
     """The most probable logistic regression, given the priors."""
-    rows = [(each, CLAIMS_PER_SET / len(own)) for own in sets for each in own if each.verdicts or not checked]
+    rows = []
+    for own in sets:
+        errors = sum(each.wrong for each in own)
+        counts = {True: WRONG / errors, False: (1 - WRONG) / (len(own) - errors)}
+        rows += [(each, CLAIMS_PER_SET * counts[each.wrong]) for each in own if each.verdicts or not checked]
     found = [strongest(each.findings + each.verdicts * checked) for each, _ in rows]
     signals = sorted({finding.signal for findings in found for finding in findings})
     inputs = np.zeros((len(rows), len(signals) + 1))  # [claims, signals and the intercept]
@@ -101,16 +106,12 @@ def scored(judged: Judged, examples: list[Example], scorers: dict[str, Scorer]) 
 
 
 def fit(sets: dict[str, Judged], examples: dict[str, list[Example]], checked: bool) -> tuple[dict[str, Scorer], float]:
-    """The scorers, and the threshold that does best on average over these sets."""
+    """The scorers, and the lowest threshold that keeps the false alarms on charts within bounds."""
     own = [examples[name] for name in sets]
     scorers = {RULES_ALONE: fit_weights(own, False)} | ({CHECKED: fit_weights(own, True)} if checked else {})
-    thresholds, gains = np.arange(0.03, 0.6, 0.005), 0.0
-    for name, judged in sets.items():
-        sentences = scored(judged, examples[name], scorers)
-        found = [flag_scores(sentences, threshold) for threshold in thresholds]
-        gains += np.array([each["recall"] - FALSE_ALARM_COST * each["false_alarms"] for each in found])
-    smoothed = np.convolve(np.pad(gains, 4, "edge"), np.ones(9), "valid")
-    return scorers, round(float(thresholds[smoothed.argmax()]), 3)
+    charts = pa.concat_tables(scored(sets[name], examples[name], scorers) for name in sets if name in CHART_SETS)
+    right = np.asarray(charts["score"])[~np.asarray(charts["wrong"])]
+    return scorers, round(float(np.quantile(right, 1 - ALARMS[CHECKED if checked else RULES_ALONE])), 2)
 
 
 def describe(sentences: pa.Table, threshold: float) -> str:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from provenance_corpus import CHARTS, add_data_option
 
 from clinray.api.tables import read_notes
 from clinray.auditing.checkers import DEFAULT_CHECKER, Pair, load_checker
@@ -18,7 +18,7 @@ from clinray.provenance.chart import by_admission
 from clinray.records.files.tables import Reader
 from clinray.records.schema import EVENTS, NOTES, SUMMARY, TIME, conform
 
-SETS = ("drafts", "primock", "ragtruth")
+SETS, CHART_SETS = ("drafts", "primock", "ragtruth"), ("drafts", "development")
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,7 @@ class Remembering:
 
 def parser_for(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    data = os.environ.get("CLINRAY_TEST_DATA")
-    parser.add_argument("--data", type=Path, default=data, required=not data, help="the folder of open data sets")
-    parser.add_argument("--also", type=Path, nargs="*", default=[], help="more folders of judged drafts")
+    add_data_option(parser)
     parser.add_argument(
         "--answers", type=Path, default=":memory:", help="a file in which to keep the checker's answers"
     )
@@ -81,4 +79,4 @@ def parser_for(description: str) -> argparse.ArgumentParser:
 
 
 def judged_sets(arguments: argparse.Namespace) -> dict[str, Judged]:
-    return {folder.name: Judged(folder) for folder in (*(arguments.data / name for name in SETS), *arguments.also)}
+    return {folder.name: Judged(folder) for folder in (*(arguments.data / name for name in SETS), CHARTS / "development")}

@@ -12,6 +12,7 @@ import pyarrow as pa
 from clinray.errors import InputError
 from clinray.records.schema import is_summary
 from clinray.text.clinical.lexicon import Lexicon, load_lexicon
+from clinray.text.clinical.reading import Reading
 from clinray.text.segment.sections import Headings
 from clinray.text.segment.sentences import Prose, read_prose
 
@@ -45,6 +46,10 @@ class Chart:
     def first_statement(self) -> int:
         """The summaries' first sentence, and so the number of source sentences."""
         return int(np.searchsorted(self.prose.notes, self.sources))
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(self.prose, self.lexicon)
 
     def locate(self, starts: np.ndarray, ends: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The note ids and character offsets of stretches of tokens."""

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from clinray.errors import InputError
 from clinray.settings import Settings
 
 
 class CascadeSettings(Settings):
-    """Copied runs, then near copies, then shared terms, then the encoder if there is one."""
+    """Copied runs, then near copies, then quotations, then the sentences that a learned scorer finds likely."""
 
     edit_similarity: float = Field(
         0.85,
@@ -18,24 +18,11 @@ class CascadeSettings(Settings):
         le=1,
         description="share of two sentences' tokens that must line up to link them whole, as an edit",
     )
-    rewording: float = Field(
-        4.1,
-        ge=0,
-        description="fragments and new words up to which a sentence is linked as the fragments that it quotes",
+    quoting: float = Field(
+        0.5, gt=0, le=1, description="chance from which a sentence is linked as the fragments that it quotes; 1 is never"
     )
-    overlap: float = Field(
-        0.15, gt=0, le=1, description="share of a sentence's weighted terms that its best source must hold"
-    )
-    significance: float = Field(1.5, ge=0, description="how many times what chance would share that source must hold")
-    further_overlap: float = Field(
-        0.08, gt=0, le=1, description="share that each further source sentence from the same note must add"
-    )
-    encoder_similarity: float = Field(
-        0.55,
-        gt=0,
-        le=1,
-        description="with an encoder, the similarity that links a sentence whose terms leave it unclear",
-    )
+    threshold: float = Field(0.42, gt=0, lt=1, description="chance from which a shortlisted sentence is linked")
+    weights: dict[str, FiniteFloat] = Field({}, description="the scorer's, as `tune` fits them to your own links")
 
 
 class DsprovSettings(Settings):

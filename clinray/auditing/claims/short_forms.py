@@ -1,6 +1,6 @@
 """A chart's own abbreviations, which no list has or which a list takes for something else."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ def short_forms(clause: Passage, history: History) -> dict[int, ShortForm]:
     words = [word for word in clause.words if word.terms and not word.layout & NUMBER]
     new = {word.token for word in words if word.telling and not history.has(word.terms[-1])}
     found: dict[int, ShortForm] = {}
-    for run in _runs(words) if new or unnamed else ():
+    for run in _runs(words, history.record.acronyms) if new or unnamed else ():
         tokens = range(run[0].token, run[-1].token + 1)
         named = tokens in unnamed
         if named or (len(run) > 1 and 2 * len(new.intersection(tokens)) >= len(run)):
@@ -37,17 +37,20 @@ def short_forms(clause: Passage, history: History) -> dict[int, ShortForm]:
     for word in words:
         clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
         if word.token in new - found.keys() and (clipping := next(filter(history.has, clippings), None)):
-            if len(places := history.places(clipping)):
+            places = history.places(clipping)[-_LOOKED_AT:]
+            clipped = [(theirs := history.record.around(at)[at]).text == clipping and theirs.telling for at in places.tolist()]
+            if len(places := places[np.array(clipped, bool)]):
                 found[word.token] = ShortForm(range(word.token, word.token + 1), places)
     return found
 
 
-def _runs(words: list[Word]) -> Iterator[list[Word]]:
-    """What could be a name, longest first."""
+def _runs(words: list[Word], letters: Container[str]) -> Iterator[list[Word]]:
+    """What could be a name that begins with one of these letters, longest first."""
+    firsts = [at for at, word in enumerate(words) if word.text[0] in letters]
     for size in (*_ACRONYM_LENGTHS, 1):
-        for first in range(len(words) - size + 1):
+        for first in firsts:
             run = words[first : first + size]
-            if not (run[-1].roles & VERB or any(word.layout & COMMA for word in run[:-1])):
+            if len(run) == size and not (run[-1].roles & VERB or any(word.layout & COMMA for word in run[:-1])):
                 yield run
 
 

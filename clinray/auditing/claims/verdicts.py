@@ -6,11 +6,16 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import NOWHERE, UNSUPPORTED, Finding, Signal
+from clinray.auditing.record.history import History
 
 UNCONFIRMED = Signal("not_entailed", UNSUPPORTED, 1.5)
 UNCONFIRMED_CLOSE = Signal("not_entailed_by_closest", UNSUPPORTED, 0.5)
 CONTRADICTED = Signal("contradicted", "contradicted", 1)
 CONTRADICTED_CLOSE = Signal("contradicted_by_closest", "contradicted", 1)
+SURELY_CONTRADICTED = Signal("more_likely_contradicted", "contradicted", 1)
+# Shorthand leaves much unsaid that a draft rightly spells out. Against whole sentences, the same doubt means more.
+IN_PROSE = Signal("chart_in_prose", UNSUPPORTED, 0)
+_SHORTHAND, _PROSE = 0.2, 0.4  # shares of function words
 _SUREST = 5  # log-odds; a checker that is surer than this is not more often right
 
 
@@ -29,7 +34,17 @@ def verdict_findings(evidence: Evidence, close: np.ndarray, whole: np.ndarray) -
         CONTRADICTED: whole[1],
         CONTRADICTED_CLOSE: close[1],
     }
-    return [signal.at(words, nearest, strength=_strength(chance)) for signal, chance in chances.items()]
+    strengths = {signal: _strength(chance) for signal, chance in chances.items()}
+    strengths[SURELY_CONTRADICTED] = max(strengths[CONTRADICTED] - 1, 0)
+    strengths[IN_PROSE] = evidence.history.remembered(_fluency)
+    return [signal.at(words, nearest, strength=strength) for signal, strength in strengths.items()]
+
+
+def _fluency(history: History) -> float:
+    """From 0 for a chart in shorthand to 1 for one in whole sentences."""
+    prose = history.record.chart.prose
+    content = prose.content[history.visible[prose.notes[prose.sentence_of]]]
+    return float(np.clip((1 - content.mean() - _SHORTHAND) / (_PROSE - _SHORTHAND), 0, 1))
 
 
 def _strength(chance: float) -> float:

@@ -13,12 +13,12 @@ from clinray.auditing.record.measurements import NO_SUBJECT
 from clinray.auditing.record.passages import Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.context import DENIED, OTHER
+from clinray.text.clinical.context import DENIED, OTHER, PLANNED, perhaps
 from clinray.text.clinical.quantities import FREQUENCY, HINTED, TIME, compare, equal
 from clinray.text.clinical.reading import Reading
-from clinray.text.segment.layout import COLON, QUESTION
+from clinray.text.segment.layout import COLON, COMMA, QUESTION, SEMICOLON
 from clinray.text.segment.sections import AT_HOME, FAMILY_HISTORY
-from clinray.text.segment.signs import QUERIED, UNTICKED
+from clinray.text.segment.signs import DASH, QUERIED, UNTICKED
 
 _CLOSE, _WIDE = 70, 160  # words of evidence; the model's time grows with them
 _LEAST_SHARE = 0.15  # of the claim's weight
@@ -140,7 +140,7 @@ def _premise(evidence: Evidence, wanted: list[Passage], room: int) -> str:
     for passage in sorted(chosen, key=lambda passage: (record.times[passage.note], passage.start)):
         days = evidence.history.days_of(passage.note, 0) if evidence.clause.dates and passage.note != note else ()
         dated, note = "".join(f"{calendar.month_name[month]} {day}: " for month, day in days), passage.note
-        rewrites = _in_the_claims_words(evidence, passage)
+        rewrites = _carried_out(passage) | _in_the_claims_words(evidence, passage)
         said = ", ".join(plain(record.reading, span.start, span.stop, rewrites) for span in chosen[passage])
         lines.append(_sentence(dated + _introduction(passage) + said))
     shown = (" ".join(record.reading.words(mention.start, mention.end)) for mention in evidence.shown)
@@ -212,6 +212,17 @@ def _bearing(evidence: Evidence, passage: Passage, agreed: set[int]) -> list[ran
         if any(not evidence.clause.keys.isdisjoint(word.terms) for word in passage.between(start, end) if word.telling)
         or any(_has(record, evidence.clause.quantities, index) for index in _quantities_in(record, range(start, end)))
     ]
+
+
+def _carried_out(passage: Passage) -> Rewrites:
+    """A model takes "Stop warfarin" to mean that it has not been stopped."""
+    done, words = passage.reading.lexicon.lists("audit")["carried_out"], passage.words
+    return {
+        word.token: (word.token + 1, done[word.text])
+        for before, word in zip([None, *words], words, strict=False)
+        if word.text in done and not word.states & perhaps(PLANNED)
+        if before is None or before.layout & (COMMA | COLON | SEMICOLON) or passage.reading.signs[before.token] & DASH
+    }
 
 
 def _in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:

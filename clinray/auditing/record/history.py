@@ -71,7 +71,7 @@ class History(Memory):
         return self.record.measurements.readings(subject).until(self.time)
 
     def has(self, key: str) -> bool:
-        return len(self.sentences(key)) > 0 or key in self._labels
+        return (key in self.record.index and len(self.sentences(key)) > 0) or key in self._labels
 
     @cached_property
     def _labels(self) -> set[str]:

@@ -52,7 +52,7 @@ class Record(Memory):
 
     @cached_property
     def reading(self) -> Reading:
-        return Reading(self.chart.prose, self.lexicon)
+        return self.chart.reading
 
     @cached_property
     def prose(self) -> Prose:
@@ -74,7 +74,7 @@ class Record(Memory):
     def places(self, key: str) -> np.ndarray:
         """The sources' tokens that have a term, or that end a mention of a concept or of a kind of it, oldest first."""
         if key not in self._places:
-            found = [tokens[bounds[at] : bounds[at + 1]] for (tokens, bounds), at in self._index.get(key, ())]
+            found = [tokens[bounds[at] : bounds[at + 1]] for (tokens, bounds), at in self.index.get(key, ())]
             self._places[key] = self.in_time_order(np.concatenate(found)) if found else _NOWHERE
         return self._places[key]
 
@@ -88,7 +88,7 @@ class Record(Memory):
         return self.prose.notes[self.prose.sentence_of]
 
     @cached_property
-    def _index(self) -> dict[str, list[tuple[tuple[np.ndarray, np.ndarray], int]]]:
+    def index(self) -> dict[str, list[tuple[tuple[np.ndarray, np.ndarray], int]]]:
         index, words, mentions = defaultdict(list), self.prose.tokens.words, self.reading.mentions
         by_word = _grouped(np.arange(self.sourced), self.prose.tokens.ids[: self.sourced], len(words))
         for number, terms in enumerate(map(self.lexicon.remembered(plain_terms), words)):

@@ -2,34 +2,30 @@
 
 1. It stands word for word in a source: `copied`, from the earliest note that has it.
 2. Most of its tokens line up with one source sentence: `edited`.
-3. It is a string of quotations, in a stretch of the summary that is little reworded: each is `copied`.
-4. One or a few source sentences hold enough of its rarer terms: `paraphrased`, from each of them.
-5. An encoder, if there is one, finds that a shortlisted sentence means the same: `paraphrased`.
+3. A learned scorer takes it for a string of quotations: each is `copied`.
+4. Another gives each sentence on its shortlist the chance that it is a source: `paraphrased`, from each likely one.
 
-Links that are adjacent on both sides are then joined into passages, which is how physicians mark them.
+No link goes to a source that says the opposite. Copies that are adjacent on both sides are then joined into passages,
+which is how physicians mark them.
 """
 
-import math
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 
 import numpy as np
+from scipy.special import expit, logit
 
-from clinray.provenance.cascade.meaning import similarities
-from clinray.provenance.cascade.shortlist import Shortlists, shortlist
-from clinray.provenance.cascade.wording import Wording, compare_wording
+from clinray.provenance.cascade import features, meaning, quoting
+from clinray.provenance.cascade.scorers import Scorers, log_odds, shipped
+from clinray.provenance.cascade.shortlist import shortlist
+from clinray.provenance.cascade.wording import Wording, compare_wording, find_copied
 from clinray.provenance.chart import Chart
-from clinray.provenance.links import LEAST_EDIT, PARAPHRASED, Link
+from clinray.provenance.links import COPIED, LEAST_EDIT, PARAPHRASED, Link
 from clinray.provenance.settings import CascadeSettings
 from clinray.text.segment.sentences import Prose
 from clinray.text.vectors.encoders import Embeddings
 
 _LEAST_QUOTED = 0.4  # of the content words of a string of quotations
-# Rewording counts 1 for each fragment. Fragments spliced from several notes are the mark of pasting, not of rewording.
-_PER_NEW_WORD, _PER_SPLICE, _HABIT = 0.75, -6, 0.6
-_FULL_VOICE = 12  # tokens; a shorter sentence says less about its writer's habit
-_USUAL_WEIGHT = 35  # of a sentence's terms; a further source must add a larger share of a lighter sentence
-_HIGHEST_BAR = 0.7  # so that a sentence of a few common words can still have a source
 
 
 @dataclass(frozen=True)
@@ -37,96 +33,105 @@ class Evidence:
     """All that is known of a chart's summary sentences, its statements, before any setting is applied."""
 
     chart: Chart
-    shortlists: Shortlists
     wordings: list[Wording]
-    similarities: np.ndarray  # float64[statements, shortlist], all 0 without an encoder
+    quoting: np.ndarray  # float64[statements, quoting.FEATURES]
+    candidates: np.ndarray  # int64[statements, shortlist]
+    described: features.Described
+    similarities: np.ndarray | None  # float64[statements, shortlist], NaN where the encoder was not asked
 
 
 def prepare(chart: Chart, embeddings: Embeddings | None) -> Evidence:
-    shortlists = shortlist(chart)
-    wordings = compare_wording(chart, shortlists)
+    copied = find_copied(chart)
+    shortlists = shortlist(chart, copied.open)
+    described, wordings = features.describe(chart, shortlists), compare_wording(chart, copied, shortlists)
+    evidence = Evidence(chart, wordings, quoting.describe_quoting(chart, wordings), shortlists.candidates, described, None)
     if embeddings is None:
-        return Evidence(chart, shortlists, wordings, np.zeros(shortlists.candidates.shape))
-    unsettled = np.array([wording.copy is None for wording in wordings], bool)
-    return Evidence(chart, shortlists, wordings, similarities(chart, shortlists, unsettled, embeddings))
+        return evidence
+    alike = meaning.similarities(chart, shortlists.candidates, source_odds(evidence, shipped()), embeddings)
+    return replace(evidence, similarities=alike)
 
 
-def link(evidence: Evidence, settings: CascadeSettings) -> list[Link]:
-    return join(evidence.chart.prose, link_statements(evidence, settings))
+def link(evidence: Evidence, settings: CascadeSettings, scorers: Scorers | None = None) -> list[Link]:
+    scorers = scorers or replace(shipped(), source=settings.weights or shipped().source)
+    quotes = expit(log_odds(scorers.quoting, quoting.FEATURES, evidence.quoting)) >= settings.quoting
+    whole = whole_links(evidence, settings, scorers)
+    chosen = [
+        list(wording.fragments) if quoted and may_quote(wording, settings) else links
+        for wording, links, quoted in zip(evidence.wordings, whole, quotes.tolist(), strict=True)
+    ]
+    return join(evidence.chart.prose, chosen)
 
 
-def link_statements(evidence: Evidence, settings: CascadeSettings) -> list[list[Link]]:
-    """Each statement's links, not yet joined into passages."""
-    paraphrases, links = _paraphrases(evidence, settings), []
-    rewordings = _rewordings(evidence, paraphrases)
-    for wording, paraphrase, rewording in zip(evidence.wordings, paraphrases, rewordings, strict=True):
-        near = wording.near_copy if wording.near_copy and wording.near_copy.score >= LEAST_EDIT else None
+def may_quote(wording: Wording, settings: CascadeSettings) -> bool:
+    near = wording.near_copy.score if wording.near_copy else 0
+    return near < settings.edit_similarity and wording.quoted >= _LEAST_QUOTED and len(wording.fragments) > (near >= LEAST_EDIT)
+
+
+def source_odds(evidence: Evidence, scorers: Scorers) -> np.ndarray:
+    """The log-odds that each candidate is a source, float64[statements, shortlist]."""
+    sourced = expit(log_odds(scorers.sourced, features.FEATURES, evidence.described.features[:, :1]))
+    odds = logit((sourced * expit(log_odds(scorers.source, features.FEATURES, evidence.described.features))).clip(1e-9, 1 - 1e-9))
+    if evidence.similarities is not None:
+        revised = log_odds(scorers.meaning, meaning.FEATURES, meaning.describe_meaning(odds, evidence.similarities))
+        odds = np.where(np.isnan(evidence.similarities), odds, revised)
+    return np.where((evidence.candidates >= 0) & ~evidence.described.opposed, odds, -np.inf)
+
+
+def whole_links(evidence: Evidence, settings: CascadeSettings, scorers: Scorers) -> list[list[Link]]:
+    """Each statement's links, if it is not taken as fragments."""
+    chances, links = expit(source_odds(evidence, scorers)), []
+    for statement, wording in enumerate(evidence.wordings):
         if wording.copy:
             links.append([wording.copy])
-        elif near and near.score >= settings.edit_similarity:
-            links.append([near])
-        elif rewording < settings.rewording and wording.quoted >= _LEAST_QUOTED and len(wording.fragments) > bool(near):
-            links.append(list(wording.fragments))
-        elif near:
-            links.append([near if link[:4] == near[:4] else link for link in paraphrase] or [near])
+            continue
+        own, near = chances[statement], wording.near_copy
+        if near and near.score >= LEAST_EDIT and own[wording.nearest] > 0:
+            edit = near._replace(score=near.score if near.score == 1 else own[wording.nearest])
+            others = [] if near.score >= settings.edit_similarity else np.flatnonzero(own >= settings.threshold).tolist()
+            links.append(sorted([edit, *_paraphrases(evidence, statement, own, [at for at in others if at != wording.nearest])]))
         else:
-            links.append(paraphrase)
+            links.append(_paraphrases(evidence, statement, own, np.flatnonzero(own >= settings.threshold).tolist()))
     return links
 
 
-def _paraphrases(evidence: Evidence, settings: CascadeSettings) -> list[list[Link]]:
-    """The source sentences that each statement would be credited to, if it were reworded."""
-    shortlists, prose = evidence.shortlists, evidence.chart.prose
-    # By chance, some sentence of a chart of N shares terms worth log N with any statement. A source must beat that.
-    chance = math.log(1 + shortlists.distinct) / shortlists.totals.clip(1e-9)
-    first = (settings.significance * chance).clip(settings.overlap, max(_HIGHEST_BAR, settings.overlap))
-    further = settings.further_overlap * np.sqrt(_USUAL_WEIGHT / shortlists.totals.clip(1e-9))
-    paraphrases = []
-    for statement, wording in enumerate(evidence.wordings):
-        bars, similarity = (first[statement], further[statement]), evidence.similarities[statement]
-        places = [] if wording.copy else shortlists.cover(statement, prose.notes, *bars).tolist()
-        if not places and similarity.max() >= settings.encoder_similarity:
-            places = [int(similarity.argmax())]
-        tokens = prose.tokens_of(evidence.chart.first_statement + statement)
-        scored = (
-            (shortlists.candidates[statement, at], max(shortlists.overlap[statement, at], similarity[at]))
-            for at in places
-        )
-        paraphrases.append(
-            sorted(Link(*tokens, *prose.tokens_of(source), score, PARAPHRASED) for source, score in scored)
-        )
-    return paraphrases
+def _paraphrases(evidence: Evidence, statement: int, chances: np.ndarray, places: list[int]) -> list[Link]:
+    """Where a sentence fuses several notes, each link has only the clauses that bear on it.
+
+    On the summary's side that needs each clause to have a source of its own.
+    """
+    chart, sources = evidence.chart, evidence.candidates[statement, places].tolist()
+    ours = [chart.prose.tokens_of(chart.first_statement + statement)] * len(places)
+    theirs = list(map(chart.prose.tokens_of, sources))
+    if len({chart.prose.notes[source] for source in sources}) > 1:
+        words = evidence.described.words[statement, places].tolist()
+        narrowed, theirs = ([_clauses(chart, *each[side : side + 2]) for each in words] for side in (0, 2))
+        ours = narrowed if all(before[1] <= after[0] for before, after in pairwise(sorted(narrowed))) else ours
+    return sorted(Link(*own, *other, chances[at], PARAPHRASED) for own, other, at in zip(ours, theirs, places, strict=True))
 
 
-def _rewordings(evidence: Evidence, paraphrases: list[list[Link]]) -> np.ndarray:
-    """How far each statement is from a string of quotations, mixed with its neighbours': writers keep to a habit."""
-    prose, first, own = evidence.chart.prose, evidence.chart.first_statement, np.zeros(len(paraphrases))
-    for statement, (wording, paraphrase) in enumerate(zip(evidence.wordings, paraphrases, strict=True)):
-        drawn_on = {prose.note_of(link.source_start) for link in paraphrase} | wording.surely_quoted
-        splices = max(len(drawn_on & {prose.note_of(link.source_start) for link in wording.fragments}) - 1, 0)
-        own[statement] = max(len(wording.fragments), 1) + _PER_NEW_WORD * wording.new_words + _PER_SPLICE * splices
-    sums = np.stack([own, np.ones(len(own))]) * np.diff(prose.bounds[first:]).clip(max=_FULL_VOICE)  # [2, statements]
-    together = np.diff(prose.notes[first:]) == 0
-    nearby = sums.copy()
-    nearby[:, 1:] += sums[:, :-1] * together
-    nearby[:, :-1] += sums[:, 1:] * together
-    return own + _HABIT * (nearby[0] / nearby[1] - own)
+def _clauses(chart: Chart, first: int, last: int) -> tuple[int, int]:
+    """The written tokens of the clauses from that of one plain token to that of another."""
+    reading, (start, end) = chart.reading, chart.prose.tokens_of(chart.reading.prose.sentence_of[first])
+    plain = reading.clauses[[reading.clause_of[first], reading.clause_of[last] + 1]]
+    starts = chart.prose.tokens.starts[start:end]
+    opening, closing = reading.prose.tokens.starts[plain[0]], reading.prose.tokens.ends[plain[1] - 1]
+    return start + int(starts.searchsorted(opening, "right")) - 1, start + int(starts.searchsorted(closing))
 
 
 def join(prose: Prose, statements: list[list[Link]]) -> list[Link]:
-    """Join links that follow one another on both sides. A passage's kind is that of its least literal part."""
+    """Join what was pasted as one passage, with any edited sentence in it. Its kind is that of its least literal part."""
 
     def unbroken(token: int) -> bool:
         before, after = prose.sentence_of[token - 1 : token + 1].tolist()
         return prose.notes[before] == prose.notes[after] and prose.headings[before] == prose.headings[after]
 
-    # A sentence with several sources would be credited whole to the one that its neighbour happens to follow.
-    shared = {link for links in statements if len(links) > 1 for link in links if link.kind == PARAPHRASED}
-    passages: list[Link] = []
+    passages, before = list[Link](), PARAPHRASED
     for link in chain.from_iterable(statements):
         last = passages[-1] if passages else None
         adjacent = last is not None and (last.end, last.source_end) == (link.start, link.source_start)
-        if last and adjacent and not shared & {last, link} and unbroken(link.start) and unbroken(link.source_start):
+        pasted = last is not None and PARAPHRASED not in (last.kind, link.kind) and COPIED in (before, link.kind)
+        before = link.kind
+        if last and adjacent and pasted and unbroken(link.start) and unbroken(link.source_start):
             score = last.score + (link.score - last.score) * (link.end - link.start) / (link.end - last.start)
             passages[-1] = Link(
                 last.start, link.end, last.source_start, link.source_end, score, max(last.kind, link.kind)

@@ -1,4 +1,4 @@
-"""For each summary sentence, the few source sentences that share most of its rarer terms."""
+"""For each summary sentence, the source sentences that share most of its rarer keys, or of those that others leave."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,11 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from clinray.provenance.cascade.keys import FIGURE, Keys, read_keys
 from clinray.provenance.chart import Chart
-from clinray.text.clinical.stems import term_bags
-from clinray.text.segment.layout import NUMBER
 
-LENGTH = 16
+LENGTH = 20
+_FIRST, _FURTHER = 8, 3  # candidates for the whole sentence, and then for each rest of it
 _NEW_NUMBER = 0.25  # of its weight, so that a sentence with a wrong dose still finds its source
 _BREVITY = 0.25  # how much it counts that a source sentence says little else
 
@@ -19,133 +19,71 @@ _BREVITY = 0.25  # how much it counts that a source sentence says little else
 class Shortlists:
     """Row i is about the summaries' sentence i. A sentence that stands in several notes is listed as its earliest."""
 
-    distinct: int  # how many different sentences the sources have
     candidates: np.ndarray  # int64[statements, LENGTH], source sentences, best first; -1 pads
-    focus: np.ndarray  # float64[statements, LENGTH], near 1 if the candidate says nothing but what the statement does
-    bounds: np.ndarray  # int64[statements + 1], into the statements' terms
-    totals: np.ndarray  # float64[statements], the sum of its terms' IDF weights
-    shares: np.ndarray  # float64[terms of all statements], those weights, scaled to sum to 1 in each statement
-    found: np.ndarray  # bool[terms of all statements, LENGTH]
-    overlap: np.ndarray  # float64[statements, LENGTH], the share of the statement that the candidate holds
+    rounds: np.ndarray  # int8[statements, LENGTH]: n if it was the best for what n others had left, or else -1
     earliest: np.ndarray  # int64[source sentences], the first sentence with the same tokens
-    word_terms: sparse.csr_array  # bool[words, terms]
-    bags: sparse.csr_array  # bool[S, terms]
-    weights: np.ndarray  # float64[terms]
-    charted: np.ndarray  # bool[terms], whether any source has it
-
-    def cover(self, statement: int, notes: np.ndarray, first: float, further: float) -> np.ndarray:
-        """The places on a shortlist that between them hold the statement, each adding enough to those before it.
-
-        The best must add the share `first`, as must any from another note; one from its note need only add `further`.
-        """
-        terms = slice(self.bounds[statement], self.bounds[statement + 1])
-        return _cover(
-            self.shares[terms],
-            self.found[terms],
-            self.focus[statement],
-            notes[self.candidates[statement]],
-            first,
-            further,
-        )
+    keys: Keys
+    weights: np.ndarray  # float64[keys], IDF
+    distinct: int  # how many different sentences the sources have
 
 
-def shortlist(chart: Chart) -> Shortlists:
-    prose, first = chart.prose, chart.first_statement
-    word_terms, bags = term_bags(prose, chart.lexicon)
-    _, firsts, same = np.unique(prose.digests[:first], return_index=True, return_inverse=True)
-    earliest = firsts[same]
+def shortlist(chart: Chart, wanted: np.ndarray | None = None) -> Shortlists:
+    """Only the statements that are `wanted` get candidates."""
+    first, keys = chart.first_statement, read_keys(chart.reading, chart.first_statement)
+    _, firsts, same = np.unique(chart.prose.digests[:first], return_index=True, return_inverse=True)
+    earliest, bags = firsts[same], keys.of_sentences
     # Counting each sentence once keeps what is pasted forward daily from seeming a commonplace.
-    distinct = earliest == np.arange(first)
-    postings = sparse.csc_array(bags[:first].multiply(distinct[:, None]))
+    postings = sparse.csc_array(bags[:first].multiply((earliest == np.arange(first))[:, None]))
     postings.eliminate_zeros()
-    counts = np.diff(postings.indptr)
-    weights = np.log1p((len(firsts) + 1) / (counts + 0.5))
-    summarised = slice(prose.bounds[first], None)
-    numbers = word_terms.indices[
-        word_terms.indptr[prose.tokens.ids[summarised][prose.layout[summarised] & NUMBER != 0]]
-    ]
-    weights[numbers[counts[numbers] == 0]] *= _NEW_NUMBER
-    bounds = (bags.indptr[first:] - bags.indptr[first]).astype(np.int64)
-    terms = bags.indices[bags.indptr[first] :]
-    candidates, focus, shares, found, overlap = _search(
-        bounds, terms, weights, postings.indptr, postings.indices, postings @ weights
-    )
-    totals = bags[first:] @ weights
-    return Shortlists(
-        distinct=len(firsts),
-        candidates=candidates,
-        focus=focus,
-        bounds=bounds,
-        totals=totals,
-        shares=shares,
-        found=found,
-        overlap=overlap,
-        earliest=earliest,
-        word_terms=word_terms,
-        bags=bags,
-        weights=weights,
-        charted=counts > 0,
-    )
+    holders = np.diff(postings.indptr)
+    weights = np.log1p((len(firsts) + 1) / (holders + 0.5))
+    weights[(keys.kinds == FIGURE) & (holders == 0)] *= _NEW_NUMBER
+    statements = first + np.flatnonzero(np.ones(bags.shape[0] - first) if wanted is None else wanted)
+    index = (postings.indptr, postings.indices, weights, postings @ weights)
+    return Shortlists(*_search(bags.indptr, bags.indices, first, statements, index), earliest, keys, weights, len(firsts))
 
 
 @njit(cache=True)
 def _search(
-    bounds: np.ndarray,
-    terms: np.ndarray,
-    weights: np.ndarray,
-    starts: np.ndarray,
-    holders: np.ndarray,
-    sizes: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    count = len(bounds) - 1
-    candidates, focus, overlap = np.full((count, LENGTH), -1), np.zeros((count, LENGTH)), np.zeros((count, LENGTH))
-    shares, found = np.empty(len(terms)), np.zeros((len(terms), LENGTH), np.bool_)
-    shared, scores = np.zeros(len(sizes)), np.zeros(LENGTH)
-    for statement in range(count):
-        first, last, best = bounds[statement], bounds[statement + 1], candidates[statement]
-        shared[:], scores[:], total = 0, 0, 0.0
-        for term in terms[first:last]:
-            total += weights[term]
-            for holder in holders[starts[term] : starts[term + 1]]:
-                shared[holder] += weights[term]
-        for source in range(len(sizes)):  # oldest first, so the earliest wins a tie
-            if shared[source] > scores[-1]:
-                score, place = shared[source] * (shared[source] / sizes[source]) ** _BREVITY, LENGTH
-                while place > 0 and score > scores[place - 1] + 1e-9:
-                    place -= 1
-                    if place < LENGTH - 1:
-                        scores[place + 1], best[place + 1] = scores[place], best[place]
-                if place < LENGTH:
-                    scores[place], best[place] = score, source
-        for place in range(LENGTH):
-            if best[place] >= 0:
-                overlap[statement, place] = min(shared[best[place]] / total, 1)
-                focus[statement, place] = scores[place] / shared[best[place]]
-        for row in range(first, last):
-            shares[row] = weights[terms[row]] / total
-            holding = holders[starts[terms[row]] : starts[terms[row] + 1]]
-            for place in range(LENGTH):
-                at = np.searchsorted(holding, best[place])
-                found[row, place] = at < len(holding) and holding[at] == best[place]
-    return candidates, focus, shares, found, overlap
+    bounds: np.ndarray, keys: np.ndarray, first: int, statements: np.ndarray, index: tuple
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, holders, weights, sizes = index
+    candidates = np.full((len(bounds) - 1 - first, LENGTH), -1)
+    rounds, shared, touched = np.full(candidates.shape, -1, np.int8), np.zeros(first), np.empty(first, np.int64)
+    for statement in statements:
+        row, left, reached, listed = statement - first, keys[bounds[statement] : bounds[statement + 1]].copy(), 0, 0
+        for key in left:
+            for holder in holders[starts[key] : starts[key + 1]]:
+                if shared[holder] == 0:
+                    touched[reached], reached = holder, reached + 1
+                shared[holder] += weights[key]
+        for number in range(1 + (LENGTH - _FIRST) // _FURTHER):
+            best = _best(shared, sizes, touched[:reached], _FURTHER if number else _FIRST)
+            for sentence in best:
+                if not (candidates[row] == sentence).any():
+                    candidates[row, listed], listed = sentence, listed + 1
+            if not len(best):
+                break
+            rounds[row, np.argmax(candidates[row] == best[0])] = number
+            for at, key in enumerate(left):
+                if key >= 0 and (keys[bounds[best[0]] : bounds[best[0] + 1]] == key).any():
+                    shared[holders[starts[key] : starts[key + 1]]] -= weights[key]
+                    left[at] = -1
+        shared[touched[:reached]] = 0
+    return candidates, rounds
 
 
 @njit(cache=True)
-def _cover(
-    shares: np.ndarray, found: np.ndarray, focus: np.ndarray, notes: np.ndarray, first: float, further: float
-) -> np.ndarray:
-    left, chosen, count = shares.copy(), np.empty(LENGTH, np.int64), 0
-    while True:
-        best, most = -1, 0.0
-        for place in range(LENGTH):
-            gain = 0.0
-            for term in range(len(left)):
-                gain += left[term] * found[term, place] * focus[place]
-            bar = further if count and notes[place] == notes[chosen[0]] else first
-            if gain >= bar and gain > most + 1e-9:
-                best, most = place, gain
-        if best < 0:
-            return chosen[:count]
-        chosen[count], count = best, count + 1
-        for term in range(len(left)):
-            left[term] *= not found[term, best]
+def _best(shared: np.ndarray, sizes: np.ndarray, sentences: np.ndarray, count: int) -> np.ndarray:
+    """Best first. Of equals, the earliest."""
+    best, scores = np.full(count, -1), np.zeros(count)
+    for sentence in sentences:
+        if shared[sentence] > 1e-6 and shared[sentence] >= scores[-1]:
+            score, at = round(shared[sentence] * (shared[sentence] / sizes[sentence]) ** _BREVITY, 9), count
+            while at and (score > scores[at - 1] or (score == scores[at - 1] and sentence < best[at - 1])):
+                at -= 1
+            for later in range(count - 1, at, -1):
+                best[later], scores[later] = best[later - 1], scores[later - 1]
+            if at < count:
+                best[at], scores[at] = sentence, score
+    return best[best >= 0]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -10,6 +11,8 @@ from rapidfuzz.distance import Indel, Levenshtein
 from clinray.provenance.cascade.shortlist import Shortlists
 from clinray.provenance.chart import Chart
 from clinray.provenance.links import COPIED, EDITED, Link
+from clinray.text.clinical.context import CUE, DENIED, ENDED, perhaps
+from clinray.text.clinical.reading import token_context
 from clinray.text.copying.runs import RunIndex, copied_runs, index_runs, longest_prefix
 from clinray.text.segment.layout import CAPITAL, MASK, NUMBER
 from clinray.text.segment.sentences import Prose
@@ -28,35 +31,58 @@ class Wording:
 
     copy: Link | None = None
     near_copy: Link | None = None  # the closest source sentence, scored by how many tokens line up
+    nearest: int = 0  # its place on the shortlist
     fragments: tuple[Link, ...] = ()
     quoted: float = 0  # the share of its content words that are in fragments
     new_words: int = 0  # how many are not
     surely_quoted: frozenset[int] = frozenset()  # the notes from which it has a long fragment
 
 
-def compare_wording(chart: Chart, shortlists: Shortlists) -> list[Wording]:
+class Copied(NamedTuple):
+    index: RunIndex
+    places: dict[int, int]  # the source token at which each sentence that was copied whole first stood
+    open: np.ndarray  # bool[statements], the others
+    denied: np.ndarray  # int8[T]: 1 for a word that is surely denied, -1 for one that is surely not, or 0
+
+
+def find_copied(chart: Chart) -> Copied:
+    """ "Chest pain at rest" is no copy of "No chest pain at rest"."""
     prose, first = chart.prose, chart.first_statement
     index = index_runs(prose.tokens.ids, prose.tokens.offsets[: chart.sources + 1])
+    states = token_context(chart.reading, prose.tokens)[0]
+    denied = ((states & DENIED != 0).astype(np.int8) - (states & (perhaps(DENIED | ENDED) | CUE) == 0)) * prose.content
+    places = {
+        sentence: place
+        for summary in chart.summaries
+        for sentence, place in _copied_sentences(prose, index, prose.sentences_in(summary)).items()
+        if not _is_opposed(denied, *prose.tokens_of(sentence), place)
+    }
+    return Copied(index, places, ~np.isin(np.arange(first, len(prose.notes)), list(places)), denied)
+
+
+@njit(cache=True)
+def _is_opposed(denied: np.ndarray, start: int, end: int, place: int) -> bool:
+    return (denied[start:end] * denied[place : place + end - start]).sum() < 0
+
+
+def compare_wording(chart: Chart, copied: Copied, shortlists: Shortlists) -> list[Wording]:
+    prose, first = chart.prose, chart.first_statement
     # The more text there is, the longer the runs that it shares with any sentence by chance.
     distinct = np.diff(prose.bounds[: first + 1])[shortlists.earliest == np.arange(first)].sum()
     shortest = max(2, round(math.log(distinct + 1, 16)))
-    places: dict[int, int] = {}
-    for summary in chart.summaries:
-        places |= _copied_sentences(prose, index, prose.sentences_in(summary))
     wordings = []
     for sentence, candidates in enumerate(shortlists.candidates[:, :_NEAR_COPIES].tolist(), first):
         start, end = prose.tokens_of(sentence)
-        if sentence in places:
-            place = places[sentence]
+        if (place := copied.places.get(sentence)) is not None:
             wordings.append(Wording(copy=Link(start, end, place, place + end - start, 1.0, COPIED)))
             continue
-        runs = _quotations(prose, copied_runs(index, start, end, prose.bounds[first]).tolist(), shortest)
+        runs = _quotations(prose, copied_runs(copied.index, start, end, prose.bounds[first]).tolist(), shortest)
+        runs = [run for run in runs if not _is_opposed(copied.denied, *run)]
         content, quoted = prose.content[start:end].sum(), sum(prose.content[run[0] : run[1]].sum() for run in runs)
-        near_copy = _near_copy(prose, sentence, [candidate for candidate in candidates if candidate >= 0])
+        nearest, near_copy = _near_copy(prose, sentence, [candidate for candidate in candidates if candidate >= 0])
         sure = frozenset(prose.note_of(place) for start, end, place in runs if end - start >= _SURE * shortest)
-        wordings.append(
-            Wording(None, near_copy, _fragments(prose, runs), quoted / max(content, 1), content - quoted, sure)
-        )
+        fragments = _fragments(prose, runs)
+        wordings.append(Wording(None, near_copy, nearest, fragments, quoted / max(content, 1), content - quoted, sure))
     return wordings
 
 
@@ -88,20 +114,20 @@ def _copied_sentences(prose: Prose, index: RunIndex, sentences: range) -> dict[i
     return places
 
 
-def _near_copy(prose: Prose, sentence: int, candidates: list[int]) -> Link | None:
+def _near_copy(prose: Prose, sentence: int, candidates: list[int]) -> tuple[int, Link | None]:
     if not candidates:
-        return None
+        return 0, None
     ids = prose.ids(sentence)
     scores = [Indel.normalized_similarity(ids, prose.ids(candidate)) for candidate in candidates]
-    score, best = max(scores), candidates[scores.index(max(scores))]
+    score, best = max(scores), candidates[at := scores.index(max(scores))]
     (start, end), (source_start, source_end) = prose.tokens_of(sentence), prose.tokens_of(best)
     if score >= 0.5 and all(
         _masked(prose, start + e.src_start, start + e.src_end, source_start + e.dest_start, source_start + e.dest_end)
         for e in Levenshtein.opcodes(ids, prose.ids(best))
         if e.tag != "equal"
     ):
-        return Link(start, end, source_start, source_end, 1.0, COPIED)
-    return Link(start, end, source_start, source_end, score, EDITED)
+        return at, Link(start, end, source_start, source_end, 1.0, COPIED)
+    return at, Link(start, end, source_start, source_end, score, EDITED)
 
 
 def _quotations(prose: Prose, runs: list[list[int]], shortest: int) -> list[list[int]]:

@@ -130,6 +130,10 @@ def _is_list(text: _Text, start: int, end: int) -> bool:
     for token in range(start, end):
         if text.cued[token] or text.layout[token] & NUMBER:
             return False
+        if commas and text.roles[token] & (VERB | PREPOSITION):
+            return False
+        if commas == 1 and text.roles[token] & AND and text.layout[token - 1] & COMMA:
+            return False  # "no hemorrhage, and low potassium"
         commas += token + 1 < end and text.layout[token] & COMMA != 0
         if text.roles[token] & (AND | OR) or (commas > 1 and not text.cued[token + 1]):
             return True

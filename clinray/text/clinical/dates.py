@@ -20,7 +20,7 @@ class Date(NamedTuple):
 def _patterns(lexicon: Lexicon) -> tuple[re.Pattern[str], dict[str, int]]:
     lists = lexicon.lists("units")
     months = {word: at % 12 + 1 for name in ("months", "short_months") for at, word in enumerate(lists[name].split())}
-    months |= lists["other_months"]
+    months |= {word: int(month) for word, month in lists["other_months"].items()}
     month, nth = "|".join(map(re.escape, sorted(months, key=len, reverse=True))), "(?:st|nd|rd|th)?"
     forms = (
         rf"\d{{4}}-(?P<m1>\d\d?)-(?P<d1>{_DAY})",

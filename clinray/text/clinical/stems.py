@@ -1,12 +1,6 @@
 """Terms: what words come to once endings, spellings, short forms and brand names are put aside."""
 
-from itertools import chain
-
-import numpy as np
-from scipy import sparse
-
 from clinray.text.clinical.lexicon import Lexicon, american, load_lexicon
-from clinray.text.segment.sentences import Prose
 from clinray.text.segment.tokens import normalise
 
 
@@ -50,17 +44,3 @@ def terms_of(word: str, lexicon: Lexicon | None = None) -> tuple[str, ...]:
     [(), ('furosemid',), ('furosemid',), ('acut', 'kidney', 'injuri'), ('2',), ('1200.5',)]
     """
     return (lexicon or load_lexicon()).remembered(_terms)(word)
-
-
-def term_bags(prose: Prose, lexicon: Lexicon) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Which terms each word has, in order, bool[words, terms], and which each sentence has, bool[S, terms]."""
-    listed = list(map(lexicon.remembered(_terms), prose.tokens.words))
-    flat = list(chain.from_iterable(listed))
-    terms = {term: index for index, term in enumerate(dict.fromkeys(flat))}
-    columns = np.fromiter(map(terms.__getitem__, flat), np.int32, len(flat))
-    of_words = _matrix(columns, np.cumsum([0, *map(len, listed)]), len(terms))
-    return of_words, _matrix(prose.tokens.ids, prose.bounds, len(listed)) @ of_words
-
-
-def _matrix(columns: np.ndarray, bounds: np.ndarray, width: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(columns), bool), columns, bounds.astype(np.int32)), (len(bounds) - 1, width))

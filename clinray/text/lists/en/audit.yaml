@@ -17,6 +17,10 @@ recovered: improved normalized recovered settled stabilized returned corrected r
 routes: {oral: mouth oral orally, intravenous: intravenous intravenously infusion drip bolus, subcutaneous: subcutaneous subcutaneously,
   intramuscular: intramuscular intramuscularly, inhaled: inhaled nebulizer nebulizers nebulized nebulization inhaler,
   topical: topical topically, transdermal: transdermal patch, rectal: rectal rectally suppository, sublingual: sublingual}
+# A note's order is a summary's fact, which a checker is told by the tense.
+carried_out: {stop: stopped, discontinue: discontinued, cease: ceased, hold: held, withhold: withheld, start: started,
+  begin: began, add: added, resume: resumed, restart: restarted, increase: increased, decrease: decreased, reduce: reduced,
+  change: changed, switch: switched, transfuse: transfused, give: gave, admit: admitted}
 # "Switch A to B" stops A and starts B.
 swaps: switch switched change changed transition transitioned convert converted replace replaced narrow narrowed swap swapped
 # After "stop", one of these puts it in the future.
