@@ -37,6 +37,7 @@ class Example:
     wrong: bool
     findings: list[Finding]
     verdicts: list[Finding]
+    settled: bool = False  # by the rules, as wrong
 
 
 def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
@@ -63,7 +64,7 @@ def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
                 "summary_start": start,
                 "summary_end": end,
             }
-            examples.append(Example(where, wrong, each.findings, each.verdicts))
+            examples.append(Example(where, wrong, each.findings, each.verdicts, each.is_settled))
     return examples
 
 

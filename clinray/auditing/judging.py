@@ -35,9 +35,12 @@ class Judged:
         return self.scorer.score(self.findings + self.verdicts)
 
     @property
+    def is_settled(self) -> bool:
+        return any(finding.signal.prior * finding.strength >= _SETTLED for finding in self.findings)
+
+    @property
     def is_open(self) -> bool:
-        settled = any(finding.signal.prior * finding.strength >= _SETTLED for finding in self.findings)
-        return not (settled or self.evidence.copied) and bool(self.evidence.cover) and not self.evidence.is_framing
+        return not (self.is_settled or self.evidence.copied) and bool(self.evidence.cover) and not self.evidence.is_framing
 
 
 def judge(history: History, summary: int, linked: Linked) -> Iterator[Judged]:

@@ -22,6 +22,9 @@ class CascadeSettings(Settings):
         0.5, gt=0, le=1, description="chance from which a sentence is linked as the fragments that it quotes; 1 is never"
     )
     threshold: float = Field(0.42, gt=0, lt=1, description="chance from which a shortlisted sentence is linked")
+    encoder_similarity: float = Field(
+        0.55, gt=0, le=1, description="with an encoder, the similarity that links a sentence with no likely source"
+    )
     weights: dict[str, FiniteFloat] = Field({}, description="the scorer's, as `tune` fits them to your own links")
 
 

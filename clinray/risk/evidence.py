@@ -10,7 +10,10 @@ from clinray.records.schema import TIME
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus, offsets_of, owners_of
 from clinray.risk.model import Model
+from clinray.text.clinical.context import DENIED
+from clinray.text.clinical.reading import places_in, token_context
 from clinray.text.copying.copies import Copies, find_copies
+from clinray.text.copying.literal import first_written, literal_ids
 from clinray.text.segment.sections import headings
 from clinray.text.segment.sentences import read_prose
 from clinray.text.segment.tokens import Tokens
@@ -61,9 +64,8 @@ def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> p
     spans = latest[chosen]
     starts, ends = tokens.starts[bounds[spans]].tolist(), tokens.ends[bounds[spans + 1] - 1].tolist()
     places = list(zip(notes[spans].tolist(), starts, ends, strict=True))
-    copies = find_copies(read.reading.written, admissions=corpus.stay_offsets)
-    origins = np.array([copies.first_written(*place) for place in places], np.int64).reshape(-1, 3)
-    first_notes, first_starts, first_ends = origins.T
+    oldest = corpus.stay_offsets[stays[spans]]
+    first_notes, first_starts, first_ends = _first_written(read, oldest, notes[spans], np.array([starts, ends], np.int64))
     columns = [
         corpus.stays["stay_id"].take(stays[spans]),
         *corpus.notes.select(["note_id", "category", "time", "hours"]).take(notes[spans]).columns,
@@ -72,6 +74,18 @@ def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> p
         *(first_starts, first_ends),
     ]
     return pa.table(columns, schema=EVIDENCE)
+
+
+def _first_written(read: ReadNotes, oldest: np.ndarray, notes: np.ndarray, characters: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The earliest note of the stay that has each span's very words, denied or not as they are, and their characters."""
+    prose = read.reading.written
+    tokens, denied = prose.tokens, token_context(read.reading, prose.tokens)[0] & DENIED != 0
+    first, last = places_in(tokens, tokens.starts).searchsorted((notes << 32) + characters)
+    spans = np.column_stack([oldest, notes, first, last])
+    origins, places = first_written(2 * literal_ids(prose).astype(np.int64) + denied, tokens.offsets, spans).T
+    earlier = origins != notes
+    characters[:, earlier] = tokens.starts[places[earlier]], tokens.ends[(places + last - first - 1)[earlier]]
+    return origins, *characters
 
 
 def copies_in(texts: list[str]) -> Copies:

@@ -43,3 +43,22 @@ def test_what_need_not_be_carried(omitted, notes):
 def test_to_name_a_stopped_drug_is_not_to_say_that_it_was_stopped(omitted):
     notes = ["Home meds: empagliflozin 25 mg daily", "Stop empagliflozin."]
     assert omitted("He takes empagliflozin and came with ketoacidosis.", *notes) == [("medication", notes[1])]
+
+
+@pytest.mark.parametrize(
+    ("kind", "notes", "carried"),
+    [
+        ("allergy", ["Allergies: iodinated contrast (hives)"], "He is allergic to contrast."),
+        ("pending", ["Thyroid antibodies sent, not back yet."], "Thyroid antibodies are pending."),
+        ("medication", ["Enoxaparin 40 mg daily for 6 weeks.", "Well.", "Well."], "Enoxaparin 40 mg daily."),
+        (
+            "follow-up",
+            ["Ruptured 7 mm aneurysm coiled.", "Incidental 3 mm aneurysm. Surveillance is recommended."],
+            "A 3 mm aneurysm needs watching.",
+        ),
+    ],
+)
+def test_what_must_be_carried_in_other_words(omitted, kind, notes, carried):
+    told = "A 7 mm aneurysm was coiled."
+    assert [found for found, _ in omitted(told, *notes)] == [kind]
+    assert omitted(f"{told} {carried}", *notes) == []

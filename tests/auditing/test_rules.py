@@ -209,3 +209,39 @@ def test_any_text_can_be_audited(text):
         found = clinray.audit(summary, notes, checker="none", threshold=0).to_pylist()
         assert all(summary[flag["summary_start"] : flag["summary_end"]] == flag["summary_text"] for flag in found)
         assert clinray.omissions(summary, notes).num_rows == 0
+
+
+@pytest.mark.parametrize(
+    ("charted", "reasons"),
+    [("Dispo: SNF today.", ["term"]), ("Home with VNA.", []), ("Declined rehab, going home today.", [])],
+)
+def test_where_the_patient_goes(flags, charted, reasons):
+    found = flags("She was discharged home.", "Hopes to go home.", charted)
+    assert [flag["reason"] for flag in found] == reasons
+
+
+def test_a_negative_scan_was_done_and_a_cancelled_one_was_not(flags):
+    said = "An MRI was performed."
+    assert flags(said, "MRI negative.") == []
+    assert [flag["reason"] for flag in flags(said, "MRI cancelled.")] == ["negation"]
+
+
+@pytest.mark.parametrize(
+    ("said", "charted"),
+    [
+        ("She had an uncomplicated appendectomy.", "Laparoscopic appendectomy done."),
+        ("CT showed perforated diverticulitis.", "CT: perforated diverticulitis, free gas in the pelvis."),
+        ("Legionella antigen was negative.", "Legionella Ag -ve."),
+        ("He had two doses of hydralazine.", "Hydralazine 5 mg x2."),
+        ("Propylthiouracil 200 mg was given for thyroid storm.", "Thyroid storm: PTU 200 mg given."),
+        ("Staples come out on September 25.", "Staples out Sept 25."),
+        ("Resume apixaban 5 mg twice daily on March 18.", "Hold apixaban 5 mg BID until Mar 18."),
+    ],
+)
+def test_shorthand_that_bears_a_claim_out(flags, said, charted):
+    assert flags(said, charted) == []
+
+
+def test_a_drug_that_no_vocabulary_has_is_known_by_its_order(flags):
+    notes = "Home medications:\nZorvexal 10 mg daily", "Stop Zorvexal."
+    assert [flag["reason"] for flag in flags("Medicines to take home:\nZorvexal 10 mg daily", *notes)] == ["superseded"]

@@ -46,6 +46,21 @@ def test_a_pasted_span_points_to_where_it_was_first_written(trained, written):
     assert all(span["first_note_id"] == span["note_id"] for span in spans if span["weight"] < 0)
 
 
+@pytest.mark.parametrize(
+    ("notes", "first"),
+    [
+        (["w1. Now in shock today", "w2. In shock", "w3. In shock"], 0),
+        (["Not in shock", "w2. In shock"], 1),
+        (["Shock <= 0.1", "Shock > 0.1"], 1),
+        (["Shock index 1.2 today", "Shock index 1.4 today"], 1),
+    ],
+)
+def test_a_span_was_first_written_in_the_earliest_note_with_its_very_words(trained, written, notes, first):
+    spans = explained(trained("tfidf"), written([("Nursing", text) for text in notes])).to_pylist()
+    [last] = [span for span in spans if span["note_id"] == f"0-{len(notes) - 1}" and "shock" in span["text"].lower()]
+    assert last["first_note_id"] == f"0-{first}"
+
+
 def test_repeated_words_are_one_span_with_their_whole_weight(trained, written):
     model, stay = trained("tfidf"), written(["In shock. w1", "w2; in SHOCK"])
     top = explained(model, stay).to_pylist()[0]

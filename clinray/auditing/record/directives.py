@@ -139,7 +139,8 @@ def code_statuses(record: Record) -> list[Status]:
     found = []
     for start in record.in_time_order(np.flatnonzero(labels)).tolist():
         end, name = start + int(lengths[start]), names[labels[start] - 1]
-        refused = OTHER | (DENIED if name == FULL else PLANNED)
+        apart = (reading.prose.layout[max(start - 2, 0) : start] & COMMA).any()  # "would not want CPR, now DNR"
+        refused = OTHER | (0 if apart else DENIED) | (0 if name == FULL else PLANNED)
         left = (
             reading.words(max(start - 1, 0), start) in (["from"], ["previously"])
             or (reading.signs[end : end + 1] & ARROW).any()

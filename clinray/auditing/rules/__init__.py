@@ -8,6 +8,7 @@ from clinray.auditing.findings import Finding
 from clinray.auditing.rules import (
     certainty,
     dates,
+    destination,
     directives,
     dropped_denial,
     medications,
@@ -32,6 +33,7 @@ RULES = (
     Rule(superseded.check, on_copies=True),
     Rule(numbers.check),
     Rule(dates.check),
+    Rule(destination.check),
     Rule(sides.check),
     Rule(terms.check),
     Rule(opposites.check),

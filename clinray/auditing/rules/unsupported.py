@@ -17,8 +17,6 @@ SCATTERED = Signal("share_scattered", UNSUPPORTED, 1)
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     clause, parts = evidence.clause, [part for part in evidence.parts if part.word.telling]
-    if len(parts) == 1 and not clause.mentions and len(evidence.parts) == 2:  # as in "Discharged home"
-        parts = [part._replace(weight=parts[0].weight) for part in evidence.parts]
     if not parts or evidence.linked:
         return
     total = sum(part.weight for part in parts) + parts[0].weight / 4  # One word alone is weak evidence.

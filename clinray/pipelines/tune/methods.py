@@ -1,7 +1,7 @@
 """Tuning a provenance method: half of the annotated admissions choose the settings, and the other half scores them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from clinray.pipelines.provenance.inputs import (
 from clinray.pipelines.runtime.job import Launch
 from clinray.provenance.chart import by_admission
 from clinray.provenance.evaluation.gold import distinct_links, of_annotated, read_gold, within
+from clinray.provenance.settings import DEFAULT_METHOD
 from clinray.records.hashes import hashes_of, pack, unpack
 from clinray.records.schema import is_summary
 from clinray.risk.cohort.splits import stratified_parts
@@ -82,19 +83,25 @@ class ProvenanceTuning:
         def half(rows: np.ndarray) -> _Half:
             ids = admissions["admission_id"].filter(rows).combine_chunks()
             prepared = tuple(task.remote(work, number, ids) for number in range(shards.count))
-            return _Half(prepared, distinct_links(links.filter(pc.field("admission_id").isin(ids))))
+            return _Half(prepared, links.filter(pc.field("admission_id").isin(ids)), options.defaults)
 
         self.objective, self._held_out = half(chooses), half(~chooses)
         with users_errors():  # before the trials take every CPU
             for prepared in self.objective.prepared + self._held_out.prepared:
                 ray.get(prepared)
+            if method == DEFAULT_METHOD:
+                job.say("Fitting the scorer to the known links")
+                self.objective = replace(self.objective, weights=ray.get(ray.remote(_refit).remote(self.objective)))
+
+    def completed(self, settings: Settings) -> Settings:
+        return self.objective.completed(settings)
 
     def held_out(self, settings: dict[str, Settings]) -> dict[str, Any]:
         from clinray.provenance.evaluation.scores import character_scores, link_scores
 
         half, scores = self._held_out, {}
         for label, values in settings.items():
-            found = link_scores(links := half.links(values), half.gold) | character_scores(links, half.gold)
+            found = link_scores(links := half.links(values), gold := distinct_links(half.gold)) | character_scores(links, gold)
             scores[label] = {name: {"value": found[name]} for name in found if name.startswith("link") or "f1" in name}
         return scores
 
@@ -103,6 +110,13 @@ class ProvenanceTuning:
 class _Half:
     prepared: tuple["ray.ObjectRef", ...]  # tokens, embeddings and flows, which no setting changes
     gold: pa.Table
+    defaults: Settings
+    weights: dict[str, float] | None = None  # the cascade's, fitted to this half
+
+    def completed(self, settings: Settings) -> Settings:
+        """Every trial but that of the defaults has the fitted weights."""
+        fitted = self.weights and settings != self.defaults
+        return settings.model_copy(update={"weights": self.weights}) if fitted else settings
 
     def links(self, settings: Settings) -> pa.Table:
         from clinray.provenance.methods import link
@@ -114,7 +128,7 @@ class _Half:
     def __call__(self, settings: Settings, report: Callable[[dict[str, float]], None]) -> dict[str, float]:
         from clinray.provenance.evaluation.scores import link_scores
 
-        scores = link_scores(self.links(settings), self.gold)
+        scores = link_scores(self.links(self.completed(settings)), distinct_links(self.gold))
         return {"score": scores["link_f1"], "precision": scores["link_precision"], "recall": scores["link_recall"]}
 
 
@@ -124,6 +138,12 @@ def _fetched(prepared: tuple["ray.ObjectRef", ...]) -> list["Prepared"]:
     import ray
 
     return [admission for shard in ray.get(list(prepared)) for admission in shard]
+
+
+def _refit(half: _Half) -> dict[str, float]:
+    from clinray.provenance.cascade.learning import refit
+
+    return refit((evidence for admission in _fetched(half.prepared) for evidence in admission.evidence), half.gold)
 
 
 def _each_admission(notes: pa.Table, ids: pa.Array) -> Iterable[pa.Table]:

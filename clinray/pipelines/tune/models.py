@@ -60,6 +60,9 @@ class RiskTuning:
         step = Step(self.job.runner.work / "fits" / label)
         return Fit(self.name, settings, self.outcome, self.split, self.job.options.seed, 0, step)
 
+    def completed(self, settings: Settings) -> Settings:
+        return settings
+
     def held_out(self, settings: dict[str, Settings]) -> dict[str, Any]:
 
         fits = {label: self._fit(label, values) for label, values in settings.items()}

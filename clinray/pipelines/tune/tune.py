@@ -33,6 +33,9 @@ class Tuning(Protocol):
     def objective(self) -> "Objective":
         """It is given no held-out data."""
 
+    def completed(self, settings: Settings) -> Settings:
+        """A trial's settings, with any that were fitted and not searched."""
+
     def held_out(self, settings: dict[str, Settings]) -> dict[str, dict[str, dict[str, float]]]:
         """For each named settings, each score's `value` and, if it has them, its `low` and `high`."""
 
@@ -51,7 +54,7 @@ def run(options: TuneOptions) -> None:
             job.runner, space, defaults, options.trials, tuning.objective, log, options.seed, tuning.gpus
         )
         best = best_of(trials)
-        tuned = defaults.parse(dict(defaults) | best.settings)
+        tuned = tuning.completed(defaults.parse(dict(defaults) | best.settings))
         job.say("Scoring the held-out part")
         metrics: dict[str, Any] = (
             {"job": job.name}

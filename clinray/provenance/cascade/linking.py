@@ -15,6 +15,7 @@ from itertools import chain, pairwise
 import numpy as np
 from scipy.special import expit, logit
 
+from clinray.errors import InputError
 from clinray.provenance.cascade import features, meaning, quoting
 from clinray.provenance.cascade.scorers import Scorers, log_odds, shipped
 from clinray.provenance.cascade.shortlist import shortlist
@@ -52,6 +53,8 @@ def prepare(chart: Chart, embeddings: Embeddings | None) -> Evidence:
 
 
 def link(evidence: Evidence, settings: CascadeSettings, scorers: Scorers | None = None) -> list[Link]:
+    if unknown := settings.weights.keys() - shipped().source.keys():
+        raise InputError(f"weights has {min(unknown)}, which the scorer does not know; run tune again")
     scorers = scorers or replace(shipped(), source=settings.weights or shipped().source)
     quotes = expit(log_odds(scorers.quoting, quoting.FEATURES, evidence.quoting)) >= settings.quoting
     whole = whole_links(evidence, settings, scorers)
@@ -80,6 +83,11 @@ def source_odds(evidence: Evidence, scorers: Scorers) -> np.ndarray:
 def whole_links(evidence: Evidence, settings: CascadeSettings, scorers: Scorers) -> list[list[Link]]:
     """Each statement's links, if it is not taken as fragments."""
     chances, links = expit(source_odds(evidence, scorers)), []
+    if evidence.similarities is not None:  # Shared words can't speak for a sentence that has been wholly reworded.
+        alike = np.nan_to_num(evidence.similarities)
+        unlinked = chances.max(1, keepdims=True) < settings.threshold
+        same = unlinked & (alike >= settings.encoder_similarity) & (alike == alike.max(1, keepdims=True))
+        chances[same] = settings.threshold
     for statement, wording in enumerate(evidence.wordings):
         if wording.copy:
             links.append([wording.copy])

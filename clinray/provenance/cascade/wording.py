@@ -13,6 +13,7 @@ from clinray.provenance.chart import Chart
 from clinray.provenance.links import COPIED, EDITED, Link
 from clinray.text.clinical.context import CUE, DENIED, ENDED, perhaps
 from clinray.text.clinical.reading import token_context
+from clinray.text.copying.literal import first_place, literal_ids
 from clinray.text.copying.runs import RunIndex, copied_runs, index_runs, longest_prefix
 from clinray.text.segment.layout import CAPITAL, MASK, NUMBER
 from clinray.text.segment.sentences import Prose
@@ -46,9 +47,9 @@ class Copied(NamedTuple):
 
 
 def find_copied(chart: Chart) -> Copied:
-    """ "Chest pain at rest" is no copy of "No chest pain at rest"."""
+    """A sentence is no copy of one that denies it, though it stand word for word within it."""
     prose, first = chart.prose, chart.first_statement
-    index = index_runs(prose.tokens.ids, prose.tokens.offsets[: chart.sources + 1])
+    index = index_runs(literal_ids(prose), prose.tokens.offsets[: chart.sources + 1])
     states = token_context(chart.reading, prose.tokens)[0]
     denied = ((states & DENIED != 0).astype(np.int8) - (states & (perhaps(DENIED | ENDED) | CUE) == 0)) * prose.content
     places = {
@@ -76,10 +77,10 @@ def compare_wording(chart: Chart, copied: Copied, shortlists: Shortlists) -> lis
         if (place := copied.places.get(sentence)) is not None:
             wordings.append(Wording(copy=Link(start, end, place, place + end - start, 1.0, COPIED)))
             continue
-        runs = _quotations(prose, copied_runs(copied.index, start, end, prose.bounds[first]).tolist(), shortest)
+        runs = _quotations(prose, copied.index.ids, copied_runs(copied.index, start, end, prose.bounds[first]).tolist(), shortest)
         runs = [run for run in runs if not _is_opposed(copied.denied, *run)]
         content, quoted = prose.content[start:end].sum(), sum(prose.content[run[0] : run[1]].sum() for run in runs)
-        nearest, near_copy = _near_copy(prose, sentence, [candidate for candidate in candidates if candidate >= 0])
+        nearest, near_copy = _near_copy(prose, copied.index.ids, sentence, [candidate for candidate in candidates if candidate >= 0])
         sure = frozenset(prose.note_of(place) for start, end, place in runs if end - start >= _SURE * shortest)
         fragments = _fragments(prose, runs)
         wordings.append(Wording(None, near_copy, nearest, fragments, quoted / max(content, 1), content - quoted, sure))
@@ -108,52 +109,42 @@ def _copied_sentences(prose: Prose, index: RunIndex, sentences: range) -> dict[i
             while other in places and prose.note_of(places[other]) > note:
                 start, end = bounds[other] + shift, bounds[other + 1] + shift
                 inside = prose.tokens.offsets[note] <= start and end <= prose.tokens.offsets[note + 1]
-                if not inside or prose.tokens.ids[start:end].tolist() != prose.ids(other):
+                if not inside or not np.array_equal(index.ids[start:end], index.ids[slice(*prose.tokens_of(other))]):
                     break
                 places[other], other = int(start), other + step
     return places
 
 
-def _near_copy(prose: Prose, sentence: int, candidates: list[int]) -> tuple[int, Link | None]:
+def _near_copy(prose: Prose, every: np.ndarray, sentence: int, candidates: list[int]) -> tuple[int, Link | None]:
     if not candidates:
         return 0, None
-    ids = prose.ids(sentence)
-    scores = [Indel.normalized_similarity(ids, prose.ids(candidate)) for candidate in candidates]
+    ids, *others = (every[slice(*prose.tokens_of(each))].tolist() for each in (sentence, *candidates))
+    scores = [Indel.normalized_similarity(ids, other) for other in others]
     score, best = max(scores), candidates[at := scores.index(max(scores))]
     (start, end), (source_start, source_end) = prose.tokens_of(sentence), prose.tokens_of(best)
     if score >= 0.5 and all(
         _masked(prose, start + e.src_start, start + e.src_end, source_start + e.dest_start, source_start + e.dest_end)
-        for e in Levenshtein.opcodes(ids, prose.ids(best))
+        for e in Levenshtein.opcodes(ids, others[at])
         if e.tag != "equal"
     ):
         return at, Link(start, end, source_start, source_end, 1.0, COPIED)
     return at, Link(start, end, source_start, source_end, score, EDITED)
 
 
-def _quotations(prose: Prose, runs: list[list[int]], shortest: int) -> list[list[int]]:
+def _quotations(prose: Prose, ids: np.ndarray, runs: list[list[int]], shortest: int) -> list[list[int]]:
     """The runs that are more than chance. A short one goes to a note that a longer one quotes, if it stands there."""
-    ids, offsets = prose.tokens.ids, prose.tokens.offsets
-    kept, notes = [], list[int]()
+    offsets, kept, notes = prose.tokens.offsets, [], list[int]()
     for start, end, place in sorted(runs, key=lambda run: run[0] - run[1]):
         lone_word = end - start == 1 and not prose.layout[start] & (CAPITAL | NUMBER)  # Names and numbers do count.
         if lone_word or not prose.content[start:end].any():
             continue
-        found = (_find(ids, start, end, offsets[note], offsets[note + 1]) for note in notes)
+        found = (first_place(ids, start, end, offsets[note], offsets[note + 1]) for note in notes)
         if (nearby := next((at for at in found if at >= 0), None)) is not None:
             kept.append([start, end, nearby])
         elif end - start >= shortest:
             kept.append([start, end, place])
             notes.append(prose.note_of(place))
     return sorted(kept)
-
-
-@njit(cache=True)
-def _find(ids: np.ndarray, start: int, end: int, first: int, last: int) -> int:
-    """Where the tokens `start:end` first stand among `first:last`, or -1."""
-    for at in range(first, last - (end - start) + 1):
-        if ids[at] == ids[start] and np.array_equal(ids[at : at + end - start], ids[start:end]):
-            return at
-    return -1
 
 
 def _masked(prose: Prose, start: int, end: int, source_start: int, source_end: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.provenance.evaluation.gold import distinct_links, of_annotated
+from clinray.provenance.evaluation.gold import accepted, distinct_links, of_annotated
 from clinray.provenance.evaluation.paper_tables import Note, Tally, tally_links
 from clinray.provenance.evaluation.similarity import bert_scores, similarities
 from clinray.provenance.evaluation.top_match import tally_top_matches
@@ -38,7 +38,7 @@ class Evaluator:
         self, notes: Mapping[str, Note], gold: pa.Table, match: Callable[[pa.Table], pa.Table]
     ) -> tuple[Tally, Tally]:
         """The sums for Tables 1 to 4 of one admission's gold links, and for Table 5. `match` links a table of notes."""
-        rows, admission = gold.to_pylist(), gold["admission_id"][0]
+        rows, admission = accepted(gold).to_pylist(), gold["admission_id"][0]
         measured = self.measured_gold is None or pc.is_in(admission, self.measured_gold).as_py()
         summaries = {row["summary_note_id"] for row in rows}
         tally = tally_links(notes, summaries, rows, self._similarity if measured else None)
@@ -49,9 +49,8 @@ class Evaluator:
 
     def to_score(self, matches: pa.Table, gold: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The predicted and the gold links that are held against each other."""
-        gold = distinct_links(gold).cast(MATCHES)
         gold = gold.filter(self._is_held_out(gold["admission_id"].to_pylist()))
-        return of_annotated(matches.filter(pc.invert(is_event(matches["source_note_id"]))), gold), gold
+        return of_annotated(matches.filter(pc.invert(is_event(matches["source_note_id"]))), gold), distinct_links(gold).cast(MATCHES)
 
     def _is_held_out(self, admissions: list[str]) -> np.ndarray:
         return ~np.isin(hashes_of(admissions), self.tuned_on)

@@ -65,13 +65,27 @@ def within(gold: pa.Table, notes: pa.Table) -> pa.Table:
     return gold.filter(fits)
 
 
+def accepted(gold: pa.Table) -> pa.Table:
+    return gold.filter(gold["accepted"]) if "accepted" in gold.column_names else gold
+
+
 def distinct_links(gold: pa.Table) -> pa.Table:
-    return gold.group_by(MATCHES.names, use_threads=False).aggregate([])
+    return accepted(gold).group_by(MATCHES.names, use_threads=False).aggregate([])
 
 
 def of_annotated(predicted: pa.Table, gold: pa.Table) -> pa.Table:
-    """The predicted links of the summaries that have gold ones. Nothing is known of the others."""
-    return predicted.filter(pc.is_in(_keys(predicted, "summary_note_id"), _keys(gold, "summary_note_id")))
+    """The predicted links of the summaries that have gold ones, or of a review, those that overlap a judged one.
+
+    Nothing is known of the others.
+    """
+    if "accepted" not in gold.column_names:
+        return predicted.filter(pc.is_in(_keys(predicted, "summary_note_id"), _keys(gold, "summary_note_id")))
+    ours = predicted.select(MATCHES.names).append_column("row", pa.array(np.arange(len(predicted))))
+    pairs = ours.join(gold.select(MATCHES.names).cast(MATCHES), ["admission_id", "summary_note_id", "source_note_id"], join_type="inner", right_suffix="_judged")
+    for side in ("summary", "source"):
+        start, end = (pc.field(f"{side}_{edge}") for edge in ("start", "end"))
+        pairs = pairs.filter((start < pc.field(f"{side}_end_judged")) & (pc.field(f"{side}_start_judged") < end))
+    return predicted.take(np.unique(pairs["row"].to_numpy()))
 
 
 def _keys(table: pa.Table, column: str) -> pa.Array:

@@ -171,6 +171,9 @@ class Source(ABC):
 
 
 def read_matches(where: Location, reader: Reader) -> pa.Table:
-    """A `matches` table."""
+    """A `matches` table. A review's has a column more, which says whether each link was `accepted`."""
     columns = {field.name: KEY if field.type == pa.string() else filled(values.integers) for field in MATCHES}
-    return reader.open(where, columns, is_users=True).read()
+    rows = reader.open(where, columns, {"accepted": values.truths}, is_users=True).read()
+    if rows["accepted"].null_count == len(rows):
+        return rows.drop_columns("accepted")
+    return rows.set_column(rows.column_names.index("accepted"), "accepted", rows["accepted"].fill_null(True))

@@ -9,8 +9,8 @@ const source = new NotePane(byId("source"));
 const auditing = byId("reader").dataset.job === "audit";
 const [judged, file, outcomes] = auditing
   ? ["errors", "errors.jsonl", ["dismissed", "confirmed"]]
-  : ["accepted links", "matches.jsonl", ["rejected", "accepted"]];
-const verdicts = new Map(); // from a line of that file to whether it belongs there
+  : ["judged links", "matches.jsonl", ["rejected", "accepted"]];
+const verdicts = new Map(); // from a line of that file to whether the reviewer agrees
 const marks = []; // errors that the reviewer found, each with its summary's rank
 let page, summary, text, items, current, unsaved;
 
@@ -114,7 +114,7 @@ function turn(by) {
 
 function record(line, accepted) {
   verdicts.set(line, accepted);
-  const count = [...verdicts.values()].filter(Boolean).length;
+  const count = savedLines().length;
   Object.assign(byId("download"), { disabled: !count, textContent: `Download ${judged} (${count})` });
   unsaved = count > 0;
 }
@@ -143,9 +143,14 @@ function markSelection() {
   openSummary(summary.rank, (item) => item.line === line);
 }
 
+// A rejected link is saved too, since what is not in the file counts as not judged.
+function savedLines() {
+  if (auditing) return [...verdicts].filter(([, accepted]) => accepted).map(([line]) => `${line}\n`);
+  return [...verdicts].map(([line, accepted]) => `${JSON.stringify({ ...JSON.parse(line), accepted })}\n`);
+}
+
 function download() {
-  const lines = [...verdicts].filter(([, accepted]) => accepted).map(([line]) => `${line}\n`);
-  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
+  const href = URL.createObjectURL(new Blob(savedLines(), { type: "application/jsonl" }));
   element("a", { href, download: file }).click();
   unsaved = false;
 }

@@ -1,11 +1,11 @@
 """Copy-forward: where each stretch of an admission's notes was first written."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numba import njit
 
+from clinray.text.copying.literal import literal_ids
 from clinray.text.copying.runs import RunIndex, copied_runs, index_runs
 from clinray.text.segment.sentences import Prose
 from clinray.text.segment.tokens import int64
@@ -31,38 +31,22 @@ class Copies:
         breaks = np.flatnonzero(~goes_on)
         return np.append(copied[:1], copied[breaks + 1]), np.append(copied[breaks], copied[-1:]) + 1
 
-    def first_written(self, note: int, start: int, end: int) -> tuple[int, int, int]:
-        """The note and characters at which these characters were first written, going by most of their words."""
-        tokens, (first, last) = self.prose.tokens, self.prose.tokens.offsets[note : note + 2]
-        inside = first + np.flatnonzero((tokens.starts[first:last] < end) & (tokens.ends[first:last] > start))
-        notes = self.prose.notes[self.prose.sentence_of[self.origins[inside]]]
-        if not len(inside) or (origin := int(notes.min() + np.bincount(notes - notes.min()).argmax())) == note:
-            return note, start, end
-        places = self.origins[inside][notes == origin]
-        return origin, int(tokens.starts[places.min()]), int(tokens.ends[places.max()])
 
-
-def find_copies(prose: Prose, notes: int | None = None, admissions: np.ndarray | None = None) -> Copies:
+def find_copies(prose: Prose, notes: int | None = None) -> Copies:
     """Follow every copied run back to the first note that had it. The notes come oldest first.
 
-    Only the leading `notes` are looked at. Where they are of several `admissions`, that marks each one's first.
+    Only the leading `notes` are looked at.
 
     >>> from clinray.text.segment.sections import headings
     >>> from clinray.text.segment.sentences import read_prose
     >>> notes = ["Septic shock from a urinary source.", "Slept well. SEPTIC SHOCK from\\na urinary source."]
-    >>> find_copies(read_prose(notes, headings())).first_written(1, 12, 24)
-    (0, 0, 12)
+    >>> find_copies(read_prose(notes, headings())).origins[6:].tolist()
+    [6, 7, 0, 1, 2, 3, 4, 5]
     """
     offsets = prose.tokens.offsets[: None if notes is None else notes + 1]
     begins = np.zeros(len(prose.tokens.ids) + 1, bool)
     begins[prose.bounds] = True
-    origins = np.arange(offsets[-1])
-    for first, last in pairwise([0, len(offsets) - 1] if admissions is None else admissions):
-        start, end = offsets[first], offsets[last]
-        if last > first + 1:
-            own = token_origins(prose.tokens.ids[start:end], offsets[first : last + 1] - start, begins[start : end + 1])
-            origins[start:end] = start + own
-    return Copies(prose, origins)
+    return Copies(prose, token_origins(literal_ids(prose)[: offsets[-1]], offsets, begins[: offsets[-1] + 1]))
 
 
 def token_origins(ids: np.ndarray, offsets: np.ndarray, begins: np.ndarray | None = None) -> np.ndarray:

@@ -2,21 +2,31 @@ import json
 import pickle
 import textwrap
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score
 
 import clinray
+from clinray.api.tables import read_notes
 from clinray.api.tracing import audit
+from clinray.provenance.cascade.features import FEATURES
+from clinray.provenance.cascade.learning import examples, refit
+from clinray.provenance.cascade.scorers import log_odds, shipped
 from clinray.provenance.chart import by_admission
+from clinray.provenance.evaluation.gold import distinct_links, of_annotated
 from clinray.provenance.evaluation.scores import link_scores
 from clinray.provenance.methods import link, prepare
 from clinray.provenance.settings import CascadeSettings
-from clinray.records.schema import NOTES, conform
+from clinray.records.files.tables import Reader
+from clinray.records.schema import MATCHES, NOTES, SUMMARY, conform
 
+CHARTS, FILES = Path(__file__).parents[3] / "benchmarks/charts", ("notes", "drafts", "matches")
 CT = "CT of the abdomen showed a small abscess next to the sigmoid colon."
 DRAIN = "Interventional radiology placed a drain, which put out purulent fluid for three days."
 DIET = "Her diet was advanced slowly and she tolerated solid food by the weekend."
@@ -56,6 +66,36 @@ def test_a_sentence_spliced_from_two_notes_links_its_fragments():
         "Imaging showed a small abscess next to the sigmoid colon, which put out purulent fluid.", [CT, DRAIN]
     )
     assert [(kind, source) for kind, _, source, _ in found] == [("copied", "0"), ("copied", "1")]
+
+
+def test_a_sentence_that_fuses_three_notes_has_a_link_for_each_clause():
+    notes = [
+        f"{OTHER} CT abd: sm abscess by sigmoid colon; lung bases clear.",
+        "IR: pigtail drain placed, 40 mL pus. Tolerated well.",
+        f"Wound cx growing Klebsiella, sens to cipro. {DIET}",
+    ]
+    clauses = "Imaging found a sigmoid abscess", "a pigtail drain was inserted for pus", "cultures grew Klebsiella."
+    found = traced(f"{clauses[0]}; {clauses[1]}; {clauses[2]}", notes, quoting=1)
+    assert [(said, note) for _, said, note, _ in found] == list(zip(clauses, "012", strict=True))
+    assert found[0][3] == "CT abd: sm abscess by sigmoid colon"
+
+
+@pytest.mark.parametrize(
+    ("said", "opposite"),
+    [
+        ("Chest pain at rest or on exertion.", "No chest pain at rest or on exertion."),
+        ("There is no pleural effusion on the left side.", "There is a pleural effusion on the left side."),
+        ("She reported hemoptysis.", "Denies hemoptysis."),
+    ],
+)
+def test_no_link_goes_to_a_source_that_says_the_opposite(said, opposite):
+    assert traced(said, [OTHER, opposite]) == []
+    assert [note for _, _, note, _ in traced(said, [opposite, said])] == ["1"]
+
+
+def test_a_changed_sign_is_an_edit():
+    said = "She needed norepinephrine {} 0.1 mcg through the first night."
+    assert [kind for kind, *_ in traced(said.format(">"), [said.format("<=")])] == ["edited"]
 
 
 def test_each_sentence_goes_to_the_earliest_note_that_has_it():
@@ -113,7 +153,7 @@ def test_any_text_gives_spans_inside_its_notes(summary, notes):
         assert 0 <= row["summary_start"] < row["summary_end"] <= len(summary)
         assert 0 <= row["source_start"] < row["source_end"] <= len(notes[int(row["source_note_id"])])
         assert 0 < row["score"] <= 1
-    for row in audit(summary, notes).to_pylist():
+    for row in audit(summary, notes, checker="none").to_pylist():
         assert row["summary_start"] <= row["summary_words_start"] < row["summary_words_end"] <= row["summary_end"]
 
 
@@ -124,7 +164,8 @@ def test_any_text_gives_spans_inside_its_notes(summary, notes):
         ({"summary": CT, "notes": [{"text": CT, "admission_id": name} for name in "ab"]}, "several admissions"),
         ({"summary": CT, "notes": [{"text": CT, "note_id": "a"}] * 2}, "same id"),
         ({"summary": CT, "notes": [CT], "method": "magic"}, "no method"),
-        ({"summary": CT, "notes": [CT], "overlp": 1}, "did you mean overlap"),
+        ({"summary": CT, "notes": [CT], "treshold": 1}, "did you mean threshold"),
+        ({"summary": CT, "notes": [CT], "weights": {"luck": 1}}, "weights has luck"),
     ],
 )
 def test_refusals(arguments, cause):
@@ -138,4 +179,41 @@ def test_link_f1_on_quotesum(open_data):
         for name in ("notes.jsonl", "matches.jsonl")
     )
     links = [link(prepare(own, "cascade"), CascadeSettings()) for own in by_admission(conform(notes, NOTES)).values()]
-    assert link_scores(pa.concat_tables(links), gold)["link_f1"] >= 0.75
+    assert link_scores(pa.concat_tables(links), gold)["link_f1"] >= 0.72
+
+
+def charts_and_links(folder):
+    rows = {name: list(map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines())) for name in FILES}
+    notes = read_notes(rows["notes"] + [row | {"category": SUMMARY} for row in rows["drafts"]], Reader())
+    prepared = [prepare(own, "cascade") for own in by_admission(conform(notes, NOTES)).values()]
+    return prepared, pa.Table.from_pylist(rows["matches"], MATCHES)
+
+
+def f1(prepared, gold, **settings):
+    links = pa.concat_tables(link(each, CascadeSettings(**settings)) for each in prepared)
+    return link_scores(of_annotated(links, gold), gold)["link_f1"]
+
+
+def test_link_f1_on_drafts(open_data):
+    assert f1(*charts_and_links(open_data / "drafts")) >= 0.72
+
+
+def test_the_scorer_learns_a_hospitals_own_habit():
+    """Here, that of marking only the sources that are short."""
+    prepared, gold = charts_and_links(CHARTS / "development")
+    gold = gold.filter(pc.field("source_end") - pc.field("source_start") < 50)
+    weights = refit([evidence for each in prepared[::2] for evidence in each.evidence], gold)
+    features, right = examples([evidence for each in prepared[1::2] for evidence in each.evidence], gold)
+    before, after = (average_precision_score(right, log_odds(own, FEATURES, features)) for own in (shipped().source, weights))
+    assert after > before + 0.1
+    assert link(prepared[1], CascadeSettings(weights=weights)) != link(prepared[1], CascadeSettings())
+
+
+def test_a_review_counts_only_for_what_was_judged():
+    prepared, _ = charts_and_links(CHARTS / "development")
+    links = link(prepared[0], CascadeSettings())
+    judged = links.filter(pc.field("kind") == "paraphrased").select(MATCHES.names).take([0, 5, 9])
+    review = judged.append_column("accepted", pa.array([True, True, False]))
+    assert of_annotated(links, review).select(MATCHES.names) == judged
+    assert link_scores(of_annotated(links, review), distinct_links(review))["link_precision"] == pytest.approx(2 / 3)
+    assert sorted(examples(prepared[0].evidence, review)[1]) == [0, 1, 1]

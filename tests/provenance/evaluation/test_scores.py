@@ -2,6 +2,7 @@ import pyarrow as pa
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
+from clinray.auditing.findings import REASONS
 from clinray.pipelines.provenance.metrics import compare_groups
 from clinray.provenance.evaluation.scores import character_scores, link_scores
 from clinray.provenance.evaluation.similarity import rouge, similarities
@@ -47,7 +48,7 @@ def test_table_5_scores_the_one_strongest_match_against_each_gold_span():
 
 
 def test_groups_are_paired_by_admission():
-    reasons = dict.fromkeys(["number", "negation", "laterality", "certainty", "term", "superseded", "unsupported"], 0)
+    reasons = dict.fromkeys(REASONS, 0)
     rows = [
         {"admission_id": str(number), "group": group, "sentences": 50, "flagged": number + more, **reasons}
         for number in range(30)

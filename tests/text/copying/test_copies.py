@@ -13,15 +13,25 @@ def test_a_chain_leads_to_the_first_note_across_edits():
     notes = [OLD, "Resting.", f"{edited} {ADDED}", f"Awake today. {edited}\n{ADDED}"]
     copies = find_copies(read_prose(notes, headings()))
 
-    def origin(words):
-        note, start, end = copies.first_written(3, at := notes[3].index(words), at + len(words))
-        return note, notes[note][start:end]
+    def origin(word):
+        tokens = copies.prose.tokens
+        own = np.flatnonzero(tokens.starts == notes[3].index(word))[-1]
+        note = copies.prose.note_of(place := copies.origins[own])
+        return note, notes[note][tokens.starts[place] : tokens.ends[place]]
 
-    assert origin("SEPTIC SHOCK") == (0, "septic shock")
-    assert origin("FIRST NIGHT") == (0, "first night")
+    assert origin("SEPTIC") == (0, "septic")
+    assert origin("NIGHT") == (0, "night")
     assert origin("THREE") == (2, "THREE")
     assert origin("meropenem") == (2, "meropenem")
     assert origin("Awake") == (3, "Awake")
+
+
+def test_a_number_with_another_sign_is_new():
+    notes = [f"{OLD} Then norepinephrine {sign} 0.1 mcg for a day." for sign in ("<=", ">")]
+    copies = find_copies(read_prose(notes, headings()))
+    tokens = copies.prose.tokens
+    new = np.flatnonzero(copies.origins == np.arange(len(copies.origins)))
+    assert [tokens.words[tokens.ids[token]] for token in new[new >= tokens.offsets[1]]] == ["0.1"]
 
 
 def test_a_common_phrase_is_not_a_copy():

@@ -72,6 +72,9 @@ leaving: discharge discharged continue continues takes take taking remains
 # These are for the stay alone, unless the last notes say otherwise.
 for_the_ward: [antibiotic, analgesia, antiemetic, laxative, benzodiazepine, low molecular weight heparin, heparin,
   bronchodilator, steroid, insulin, proton pump inhibitor]
+destinations: {home: home, facility: facility rehabilitation, hospice: hospice}
+discharged: discharged
+going: discharge discharged disposition transfer transferred going go goes today tomorrow accepted leaving left ready
 going_home: discharge
 a_day_away: yesterday tomorrow overnight tonight night eve evening
 
