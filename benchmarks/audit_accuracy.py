@@ -43,7 +43,8 @@ def new_words(judged: Judged, sentences: pa.Table) -> np.ndarray:
 def checker_alone(judged: Judged, checker: Checker) -> np.ndarray:
     """A claim that the rules settled, and that it was never asked about, is given to it as found."""
     flags = [
-        each.where | {"score": next((own.strength for own in each.verdicts if own.signal == UNCONFIRMED), 2 * each.settled)}
+        each.where
+        | {"score": next((own.strength for own in each.verdicts if own.signal == UNCONFIRMED), 2 * each.settled)}
         for each in examples_of(judged, checker)
     ]
     return np.asarray(judged_sentences(judged.drafts, judged.table("errors"), pa.Table.from_pylist(flags))["score"])
@@ -56,20 +57,36 @@ def at_its_best(wrong: np.ndarray, scores: np.ndarray) -> str:
 
 def report(judged: Judged, checker: Checker | None) -> None:
     threshold, admissions = default_threshold(bool(checker)), list(judged.admissions())
-    audits, whole = ([audit_admission(*each, checker=checker, threshold=least) for each in admissions] for least in (None, 0))
+    audits, whole = (
+        [audit_admission(*each, checker=checker, threshold=least) for each in admissions] for least in (None, 0)
+    )
     sentences = judged_sentences(judged.drafts, judged.table("errors"), pa.concat_tables(each.flags for each in whole))
-    found, wrong, scores = flag_scores(sentences, threshold), np.asarray(sentences["wrong"]), np.asarray(sentences["score"])
-    print(f"  {found['recall']:.1%} of {found['wrong']} wrong and {found['false_alarms']:.1%} of {(~wrong).sum()} right sentences", end=", ")
+    found, wrong, scores = (
+        flag_scores(sentences, threshold),
+        np.asarray(sentences["wrong"]),
+        np.asarray(sentences["score"]),
+    )
+    print(
+        f"  {found['recall']:.1%} of {wrong.sum()} wrong, {found['false_alarms']:.1%} of {(~wrong).sum()} right",
+        end=", ",
+    )
     print(f"balanced {found['balanced_accuracy']:.3f}, AUROC {roc_auc_score(wrong, scores):.3f}")
-    print(f"  the flagged have a mean score of {scores[scores >= threshold].mean():.2f}, and {found['precision']:.2f} are wrong")
+    print(f"  flags' mean score {scores[scores >= threshold].mean():.2f}, precision {found['precision']:.2f}")
     baseline = checker_alone(judged, checker) if checker else new_words(judged, sentences)
     print(f"  {'checker alone' if checker else 'new words'}: {at_its_best(wrong, baseline)}")
     faithful = {row["note_id"] for row in judged.rows("drafts") if row.get("group") == FAITHFUL}
     if faithful:
         listed = pa.concat_tables(each.omissions for each in audits)
-        omitted, needless = omission_scores(judged.table("omissions"), listed), np.isin(listed["summary_note_id"], [*faithful])
-        harms = ({row["summary_note_id"] in faithful: row["harm"] for row in each.summaries.to_pylist()} for each in audits)
-        print(f"  {omitted['found']} of {omitted['known']} omissions, and {needless.sum() / len(faithful):.2f} for a faithful draft")
+        omitted, needless = (
+            omission_scores(judged.table("omissions"), listed),
+            np.isin(listed["summary_note_id"], [*faithful]),
+        )
+        harms = (
+            {row["summary_note_id"] in faithful: row["harm"] for row in each.summaries.to_pylist()} for each in audits
+        )
+        print(
+            f"  {omitted['found']} of {omitted['known']} omissions; {needless.sum() / len(faithful):.2f} needless each"
+        )
         print(f"  the faulty draft does more harm in {sum(own[False] > own[True] for own in harms)} of {len(audits)}")
 
 

@@ -27,7 +27,9 @@ from clinray.auditing.scores import CHECKED, RULES_ALONE, Scorer, strongest
 
 CLAIMS_PER_SET = 900  # what each set weighs, against the priors
 SPREAD = 0.6  # of a weight about its prior
-WRONG = 0.12  # the share of wrong claims to which each set is reweighted, since that is the drafter's and not the chart's
+WRONG = (
+    0.12  # the share of wrong claims to which each set is reweighted, since that is the drafter's and not the chart's
+)
 ALARMS = {RULES_ALONE: 0.1, CHECKED: 0.075}  # the share of the charts' right sentences that a threshold may flag
 
 
@@ -119,7 +121,8 @@ def describe(sentences: pa.Table, threshold: float) -> str:
     found, wrong, scores = flag_scores(sentences, threshold), *map(np.asarray, (sentences["wrong"], sentences["score"]))
     flagged = scores >= threshold
     return (
-        f"{found['recall']:6.1%} of errors, {found['false_alarms']:5.1%} of right, balanced {found['balanced_accuracy']:.3f}, "
+        f"{found['recall']:6.1%} of errors, {found['false_alarms']:5.1%} of right, "
+        f"balanced {found['balanced_accuracy']:.3f}, "
         f"AUROC {roc_auc_score(wrong, scores):.3f}, flags' mean score {scores[flagged].mean():.2f} "
         f"and precision {found['precision']:.2f}, at {threshold}"
     )

@@ -1,6 +1,6 @@
 """How the audit's time, without a checker, grows with the chart. Each case is run at one size and at twice that.
 
-    python benchmarks/audit_scale.py
+python benchmarks/audit_scale.py
 """
 
 import time
@@ -28,7 +28,13 @@ def notes_of(sources: list[str], summaries: list[str]) -> pa.Table:
     rows = [("Note", text, hour) for hour, text in enumerate(sources)]
     rows += [(SUMMARY, text, len(sources) * at // len(summaries)) for at, text in enumerate(summaries, 1)]
     listed = [
-        {"note_id": str(at), "admission_id": "a", "category": category, "time": START + timedelta(hours=hour), "text": text}
+        {
+            "note_id": str(at),
+            "admission_id": "a",
+            "category": category,
+            "time": START + timedelta(hours=hour),
+            "text": text,
+        }
         for at, (category, text, hour) in enumerate(rows)
     ]
     return pa.Table.from_pylist(listed, NOTES)
@@ -39,7 +45,9 @@ def labs(random: Random, count: int) -> str:
 
 
 def prose(random: Random, count: int) -> str:
-    lines = (f"Gave {random.choice(DRUGS)} {random.randrange(1, 99)} mg daily. {labs(random, 1)}" for _ in range(count // 2))
+    lines = (
+        f"Gave {random.choice(DRUGS)} {random.randrange(1, 99)} mg daily. {labs(random, 1)}" for _ in range(count // 2)
+    )
     return " ".join(lines)
 
 
@@ -51,7 +59,9 @@ def many_events(size: int) -> Admission:
 
 def long_table(size: int) -> Admission:
     random = Random(0)
-    rows = (f"{random.choice(LABS)} " + " ".join(str(random.randrange(2000)) for _ in range(10)) for _ in range(size // 10))
+    rows = (
+        f"{random.choice(LABS)} " + " ".join(str(random.randrange(2000)) for _ in range(10)) for _ in range(size // 10)
+    )
     return notes_of(["\n".join(rows)], [labs(random, 80)]), None
 
 
@@ -84,7 +94,10 @@ def main() -> None:
             work(*admission)
             peak = tracemalloc.get_traced_memory()[1] / 2**20
             tracemalloc.stop()
-            print(f"{size:,} {name}, {job}: {seconds[1]:.2f} s and {peak:.0f} MiB; half as many, {seconds[0]:.2f} s", flush=True)
+            print(
+                f"{size:,} {name}, {job}: {seconds[1]:.2f} s and {peak:.0f} MiB; half as many, {seconds[0]:.2f} s",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

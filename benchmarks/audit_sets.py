@@ -1,4 +1,4 @@
-"""The judged drafts on which the audit is fitted and measured, and a checker that never answers the same thing twice."""
+"""The judged drafts on which the audit is fitted and measured, and a checker that is never asked twice."""
 
 import argparse
 import json
@@ -79,4 +79,6 @@ def parser_for(description: str) -> argparse.ArgumentParser:
 
 
 def judged_sets(arguments: argparse.Namespace) -> dict[str, Judged]:
-    return {folder.name: Judged(folder) for folder in (*(arguments.data / name for name in SETS), CHARTS / "development")}
+    return {
+        folder.name: Judged(folder) for folder in (*(arguments.data / name for name in SETS), CHARTS / "development")
+    }

@@ -46,7 +46,9 @@ def nearest(baseline: Baseline, notes: pa.Table) -> pa.Table:
         if 0 < first < len(texts):
             scores = baseline(texts[first:], texts[:first])
             best = enumerate(zip(scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True), first)
-            links = [Link(*prose.tokens_of(at), *prose.tokens_of(source), score, PARAPHRASED) for at, (source, score) in best]
+            links = [
+                Link(*prose.tokens_of(at), *prose.tokens_of(source), score, PARAPHRASED) for at, (source, score) in best
+            ]
             tables.append(links_table(chart, links))
     return pa.concat_tables(tables)
 

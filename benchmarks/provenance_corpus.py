@@ -107,5 +107,7 @@ def made_up(texts: list[str], count: int, random: Random) -> tuple[list[pa.Table
                     link = str(number), str(len(notes)), end - len(words), end, str(source[0]), at, at + len(source[1])
                     rows.append(dict(zip(MATCHES.names, link, strict=True)))
             summary = summary[:-1] + ".\n\n"
-        admissions.append(with_column(admission(summary, notes), "admission_id", pa.repeat(str(number), len(notes) + 1)))
+        admissions.append(
+            with_column(admission(summary, notes), "admission_id", pa.repeat(str(number), len(notes) + 1))
+        )
     return admissions, pa.Table.from_pylist(rows, MATCHES)

@@ -59,7 +59,8 @@ class Linked:
     def links(self, scorers: Scorers, encoded: bool = False, settings: CascadeSettings = SETTINGS) -> pa.Table:
         charts = (each if encoded else replace(each, similarities=None) for each in self.charts)
         return of_annotated(
-            pa.concat_tables(links_table(each.chart, linking.link(each, settings, scorers)) for each in charts), self.gold
+            pa.concat_tables(links_table(each.chart, linking.link(each, settings, scorers)) for each in charts),
+            self.gold,
         )
 
 
@@ -71,8 +72,12 @@ def strangers(sets: list[Linked]) -> np.ndarray:
     """The features of each summary's first candidates in the chart of the admission before."""
     found = []
     for own in sets:
-        for ours, theirs in list(zip(own.admissions[1:], own.admissions, strict=False))[:: 1 + len(own.admissions) // 30]:
-            summaries = with_column(ours := ours.filter(is_summary(ours["category"])), "time", pa.nulls(len(ours), ours["time"].type))
+        for ours, theirs in list(zip(own.admissions[1:], own.admissions, strict=False))[
+            :: 1 + len(own.admissions) // 30
+        ]:
+            summaries = with_column(
+                ours := ours.filter(is_summary(ours["category"])), "time", pa.nulls(len(ours), ours["time"].type)
+            )
             sources = theirs.filter(~np.asarray(is_summary(theirs["category"])))
             if set(sources["text"].to_pylist()).isdisjoint(own_texts(own, summaries)):
                 for chart in read_charts(pa.concat_tables([sources, summaries]), headings()):
@@ -82,11 +87,16 @@ def strangers(sets: list[Linked]) -> np.ndarray:
 
 
 def own_texts(linked: Linked, summaries: pa.Table) -> list[str]:
-    return next(notes for notes in linked.admissions if notes["admission_id"][0] == summaries["admission_id"][0])["text"].to_pylist()
+    return next(notes for notes in linked.admissions if notes["admission_id"][0] == summaries["admission_id"][0])[
+        "text"
+    ].to_pylist()
 
 
 def balanced(parts: list[tuple[np.ndarray, ...]], shares: list[float]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    counts = [np.full(len(right), share * EXAMPLES_PER_SET / max(len(right), 1)) for (_, right), share in zip(parts, shares, strict=True)]
+    counts = [
+        np.full(len(right), share * EXAMPLES_PER_SET / max(len(right), 1))
+        for (_, right), share in zip(parts, shares, strict=True)
+    ]
     return *(np.concatenate(column) for column in zip(*parts, strict=True)), np.concatenate(counts)
 
 
@@ -116,7 +126,11 @@ def meaning_examples(linked: Linked, scorers: Scorers) -> tuple[np.ndarray, np.n
 
 def fit_scorers(sets: list[Linked], quotations: Linked, encoded: bool, others: Scorers) -> Scorers:
     own = [np.concatenate(list(map(firsts, each.charts))) for each in sets]
-    parts = [(inputs, np.full(len(inputs), side)) for side, found in enumerate(([strangers([each]) for each in sets], own)) for inputs in found]
+    parts = [
+        (inputs, np.full(len(inputs), side))
+        for side, found in enumerate(([strangers([each]) for each in sets], own))
+        for inputs in found
+    ]
     sourced = fit(features.FEATURES, *balanced(parts, [STRANGERS] * len(sets) + [1] * len(sets)), pull=100)
     source = fit(features.FEATURES, *balanced([examples(each.charts, each.gold) for each in sets], [1] * len(sets)))
     scorers = replace(others, sourced=sourced, source=source)
@@ -133,7 +147,9 @@ def calibration(linked: Linked, scorers: Scorers) -> str:
     """Of the candidates that are linked: their mean chance, and the share that are sources."""
     known = by_summary(linked.gold)
     right = np.concatenate([labels(each, known).ravel() for each in linked.charts])
-    chances = np.concatenate([expit(linking.source_odds(replace(each, similarities=None), scorers)).ravel() for each in linked.charts])
+    chances = np.concatenate(
+        [expit(linking.source_odds(replace(each, similarities=None), scorers)).ravel() for each in linked.charts]
+    )
     kept = (chances >= SETTINGS.threshold) & ~np.isnan(right)
     return f"{chances[kept].mean():.2f} / {right[kept].mean():.2f}"
 
@@ -156,13 +172,17 @@ def main() -> None:
 
     columns = ("left out", "never quoting", "shipped", "with encoder", *BASELINES, "chance / right")
     print(f"{'link F1':<12}", *(f"{column:>14}" for column in columns))
-    for name, linked in (sets | {folder.name: Linked.of(*read_set(folder), encoder) for folder in arguments.also}).items():
+    for name, linked in (
+        sets | {folder.name: Linked.of(*read_set(folder), encoder) for folder in arguments.also}
+    ).items():
         others = [sets[other] for other in sets if other != name]
         scorers = fit_scorers(others, quotations, bool(encoder), saved) if name in sets else whole
         tried = ((scorers,), (scorers, False, CascadeSettings(quoting=1)), (whole,), (whole, bool(encoder)))
         scores = [link_scores(linked.links(*each), linked.gold)["link_f1"] for each in tried]
         scores += [best_f1(baseline, linked.admissions, linked.gold) for baseline in BASELINES.values()]
-        print(f"{name:<12}", *(f"{score:>14.3f}" for score in scores), f"{calibration(linked, scorers):>14}", flush=True)
+        print(
+            f"{name:<12}", *(f"{score:>14.3f}" for score in scores), f"{calibration(linked, scorers):>14}", flush=True
+        )
     if arguments.write:
         file.write_text(json.dumps(asdict(whole), indent=2) + "\n")
 

@@ -2,10 +2,14 @@
 
 Times one whole training step of TM-HGNN (forward, backward and Adam, on 32 stays) against the same network as three
 PyG GCNConv layers. Our time includes assembling each batch; PyG's batches are built beforehand. The two take turns on
-the same batches, and the medians are compared. The last line is the ratio at MIMIC-III's stay size.
+the same batches, and the medians are compared. So does our own path in plain torch, which is the one that a GPU takes.
+glibc's malloc is told to keep its memory, since PyG would otherwise spend most of its step on page faults. The last
+line is the ratio at MIMIC-III's stay size.
 """
 
 import argparse
+import os
+import sys
 import time
 
 import numpy as np
@@ -20,11 +24,12 @@ from clinray.risk.settings import TmHgnnSettings
 from clinray.risk.tasks.classes import Classes
 from clinray.risk.training.loop import Trainer
 
+MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "8000000000"}
 VOCABULARY, CATEGORIES, BATCHES = 30_000, 6, 3
 SIZES = {"small": (4, 30, 15), "MIMIC": (13.3, 104, 10), "10 x MIMIC": (133, 104, 1)}  # notes, words a note, rounds
 
 
-def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSettings) -> Hypergraphs:
+def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSettings, stays: int = 0) -> Hypergraphs:
     """Stays with Zipf words and the relative spreads of the paper's Table 1."""
     random = np.random.default_rng(0)
 
@@ -32,7 +37,7 @@ def hypergraphs(notes_per_stay: float, words_per_note: float, settings: TmHgnnSe
         drawn = random.gamma(spread**-2, size=count)
         return offsets_of(np.maximum(np.round(drawn * mean / drawn.mean()), 1).astype(np.int64))
 
-    stay_offsets = lengths(notes_per_stay, 7.84 / 13.29, BATCHES * settings.batch_size)
+    stay_offsets = lengths(notes_per_stay, 7.84 / 13.29, stays or BATCHES * settings.batch_size)
     notes = stay_offsets[-1]
     note_offsets = lengths(words_per_note, 66.82 / 104.25, notes)
     zipf = 1 / np.arange(1 + settings.skip_commonest, 1 + settings.skip_commonest + VOCABULARY)
@@ -71,8 +76,8 @@ def epoch_over_steps(graphs: Hypergraphs, settings: TmHgnnSettings) -> float:
     return float(np.median(ratios))
 
 
-def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple[float, float]:
-    """The median seconds of our step and of PyG's."""
+def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> list[float]:
+    """The median seconds of our step, of the same in plain torch, and of PyG's."""
     network = untrained(settings)
     peer, trainer = PygTmHgnn(network), Trainer(network, seed=0)
     optimiser = torch.optim.Adam(peer.parameters(), settings.learning_rate)
@@ -87,13 +92,18 @@ def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple
         with network.running():
             trainer.step(inputs, targets, batches[batch], batch)
 
+    def plain(batch: int) -> None:
+        network.fused = False
+        ours(batch)
+        network.fused = True
+
     def theirs(batch: int) -> None:
         optimiser.zero_grad()
         logits = peer(expanded[batch])[:, 0]
         torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batches[batch]].float()).backward()
         optimiser.step()
 
-    seconds = {ours: [], theirs: []}
+    seconds = {ours: [], plain: [], theirs: []}
     for step in seconds:
         step(0)  # compiles, and warms the allocator
     for _ in range(rounds):
@@ -102,21 +112,29 @@ def compare(graphs: Hypergraphs, rounds: int, settings: TmHgnnSettings) -> tuple
                 start = time.perf_counter()
                 step(batch)
                 times.append(time.perf_counter() - start)
-    return float(np.median(seconds[ours])), float(np.median(seconds[theirs]))
+    return [float(np.median(times)) for times in seconds.values()]
 
 
 def main() -> None:
+    if not MALLOC.items() <= os.environ.items():  # malloc reads these only as the process starts
+        os.execve(sys.executable, sys.orig_argv, os.environ | MALLOC)
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--threads", type=int, default=1, help="for both sides (default: %(default)s)")
     torch.set_num_threads(parser.parse_args().threads)
     settings, ratios = TmHgnnSettings(), {}
-    print(f"{'stay size':<12}{'nodes a batch':>14}{'bytes a stay':>14}{'PyG ms':>10}{'ours ms':>10}{'ratio':>8}")
+    print(
+        f"{'stay size':<12}{'nodes a batch':>14}{'bytes a stay':>14}"
+        f"{'PyG ms':>10}{'plain ms':>10}{'ours ms':>10}{'ratio':>8}"
+    )
     for name, (notes, words, rounds) in SIZES.items():
         graphs = hypergraphs(notes, words, settings)
-        ours, theirs = compare(graphs, rounds, settings)
+        ours, plain, theirs = compare(graphs, rounds, settings)
         ratios[name] = theirs / ours
         shape = f"{len(graphs.words) // BATCHES:>14,}{graphs.nbytes // (BATCHES * settings.batch_size):>14,}"
-        print(f"{name:<12}{shape}{theirs * 1e3:>10.1f}{ours * 1e3:>10.1f}{ratios[name]:>8.1f}", flush=True)
+        print(
+            f"{name:<12}{shape}{theirs * 1e3:>10.1f}{plain * 1e3:>10.1f}{ours * 1e3:>10.1f}{ratios[name]:>8.1f}",
+            flush=True,
+        )
     print(f"a whole epoch over its steps: {epoch_over_steps(hypergraphs(*SIZES['MIMIC'][:2], settings), settings):.2f}")
     print(f"{ratios['MIMIC']:.1f}")
 

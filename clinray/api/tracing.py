@@ -48,7 +48,7 @@ def trace(
     >>> links.select(["source_note_id", "source_start", "kind"]).to_pylist()
     [{'source_note_id': '1', 'source_start': 6, 'kind': 'copied'}]
     """
-    chosen, name = method_settings(method, settings), encoder_name(method, encoder and str(encoder))
+    chosen, name = method_settings(method, settings), encoder_name(method, str(encoder) if encoder else None)
     table, listed = _inputs(summary, notes, events)
     options: dict[str, Any] = {"events": listed, "added_headings": headings, "lexicon": _lexicon(lexicon)}
     traced = trace_admission(table, method, chosen, embeddings=_embeddings(name, table), flags=False, **options)
@@ -78,7 +78,10 @@ def audit(
     """
     if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
         raise InputError("threshold is a chance; give a number from 0 to 1, or leave it out")
-    chosen, name = method_settings(DEFAULT_METHOD, settings), encoder_name(DEFAULT_METHOD, encoder and str(encoder))
+    chosen, name = (
+        method_settings(DEFAULT_METHOD, settings),
+        encoder_name(DEFAULT_METHOD, str(encoder) if encoder else None),
+    )
     table, listed = _inputs(summary, notes, events)
     record = read_record(table, listed, _lexicon(lexicon), headings)
     loaded = load_checker(str(checker)) if isinstance(checker, str | Path) else checker

@@ -61,7 +61,8 @@ def flag_summaries(
     record: Record, checker: Checker | None = None, threshold: float | None = None, linked: Linked | None = None
 ) -> dict[int, list[dict]]:
     """Each summary's flags, by its place among the record's notes."""
-    least, flagged = default_threshold(checker is not None) if threshold is None else threshold, {}
+    least = default_threshold(checker is not None) if threshold is None else threshold
+    flagged: dict[int, list[dict]] = {}
     for history, summaries in histories(record):
         for first in range(0, len(summaries), _TOGETHER):
             judged = {summary: list(judge(history, summary, linked or {})) for summary in summaries[first:][:_TOGETHER]}

@@ -8,8 +8,9 @@ import numpy as np
 from clinray.auditing.checkers import Checker, Pair
 from clinray.auditing.claims.claims import claims_in
 from clinray.auditing.claims.evidence import Evidence
+from clinray.auditing.claims.premises import close_premise, wide_premise
 from clinray.auditing.claims.verdicts import verdict_findings
-from clinray.auditing.claims.wording import close_premise, statement, wide_premise
+from clinray.auditing.claims.wording import statement
 from clinray.auditing.findings import Finding
 from clinray.auditing.record.history import History
 from clinray.auditing.rules import apply_rules
@@ -40,7 +41,9 @@ class Judged:
 
     @property
     def is_open(self) -> bool:
-        return not (self.is_settled or self.evidence.copied) and bool(self.evidence.cover) and not self.evidence.is_framing
+        return (
+            not (self.is_settled or self.evidence.copied) and bool(self.evidence.cover) and not self.evidence.is_framing
+        )
 
 
 def judge(history: History, summary: int, linked: Linked) -> Iterator[Judged]:

@@ -40,7 +40,7 @@ def judged_sentences(drafts: pa.Table, errors: pa.Table, flags: pa.Table) -> pa.
 
 
 def flag_scores(sentences: pa.Table, threshold: float) -> dict[str, float | None]:
-    """Recall is the share of wrong sentences flagged, and false alarms the share of right ones. None if there are none."""
+    """Recall is the share of wrong sentences flagged, and false alarms the share of right ones. None without any."""
     wrong, scores = np.asarray(sentences["wrong"]), np.asarray(sentences["score"])
     flagged = (scores >= threshold) & (scores > 0)
     recall, alarms, precision = (

@@ -19,7 +19,10 @@ class CascadeSettings(Settings):
         description="share of two sentences' tokens that must line up to link them whole, as an edit",
     )
     quoting: float = Field(
-        0.5, gt=0, le=1, description="chance from which a sentence is linked as the fragments that it quotes; 1 is never"
+        0.5,
+        gt=0,
+        le=1,
+        description="chance from which a sentence is linked as the fragments that it quotes; 1 is never",
     )
     threshold: float = Field(0.42, gt=0, lt=1, description="chance from which a shortlisted sentence is linked")
     encoder_similarity: float = Field(

@@ -65,7 +65,9 @@ def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> p
     starts, ends = tokens.starts[bounds[spans]].tolist(), tokens.ends[bounds[spans + 1] - 1].tolist()
     places = list(zip(notes[spans].tolist(), starts, ends, strict=True))
     oldest = corpus.stay_offsets[stays[spans]]
-    first_notes, first_starts, first_ends = _first_written(read, oldest, notes[spans], np.array([starts, ends], np.int64))
+    first_notes, first_starts, first_ends = _first_written(
+        read, oldest, notes[spans], np.array([starts, ends], np.int64)
+    )
     columns = [
         corpus.stays["stay_id"].take(stays[spans]),
         *corpus.notes.select(["note_id", "category", "time", "hours"]).take(notes[spans]).columns,
@@ -76,8 +78,10 @@ def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> p
     return pa.table(columns, schema=EVIDENCE)
 
 
-def _first_written(read: ReadNotes, oldest: np.ndarray, notes: np.ndarray, characters: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The earliest note of the stay that has each span's very words, denied or not as they are, and their characters."""
+def _first_written(
+    read: ReadNotes, oldest: np.ndarray, notes: np.ndarray, characters: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The earliest note of the stay that has each span's very words, denied or not alike, and their characters."""
     prose = read.reading.written
     tokens, denied = prose.tokens, token_context(read.reading, prose.tokens)[0] & DENIED != 0
     first, last = places_in(tokens, tokens.starts).searchsorted((notes << 32) + characters)

@@ -18,7 +18,11 @@ def test_the_one_line_cases(open_data):
         pytest.skip("the one-line cases are not beside the data")
     cases = list(map(json.loads, file.read_bytes().splitlines()))
     found = [clinray.audit(case["summary"], case["chart"], checker="none")["reason"].to_pylist() for case in cases]
-    wrong = [case for case, own in zip(cases, found, strict=True) if (case["expected"] not in own if own else case["expected"])]
+    wrong = [
+        case
+        for case, own in zip(cases, found, strict=True)
+        if (case["expected"] not in own if own else case["expected"])
+    ]
     assert len(wrong) <= 2, wrong
 
 
@@ -36,7 +40,10 @@ def test_errors_and_omissions_are_found_and_the_faulty_draft_comes_first(judged)
     found = flag_scores(judged_sentences(judged.drafts, judged.table("errors"), flags), 0)
     assert found["recall"] >= 0.6
     assert found["false_alarms"] <= 0.15
-    omitted, groups = omission_scores(judged.table("omissions"), omissions), {row["note_id"]: row["group"] for row in judged.rows("drafts")}
+    omitted, groups = (
+        omission_scores(judged.table("omissions"), omissions),
+        {row["note_id"]: row["group"] for row in judged.rows("drafts")},
+    )
     assert omitted["found"] >= 0.7 * omitted["known"]
     assert sum(groups[draft] == "faithful" for draft in omissions["summary_note_id"].to_pylist()) <= 1.5 * len(audits)
     for each in audits:

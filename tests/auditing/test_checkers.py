@@ -24,7 +24,11 @@ def tiny(tmp_path_factory):
         torch.manual_seed(0)
         sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
         config = BertConfig(
-            vocab_size=len(pieces), max_position_embeddings=64, id2label=dict(enumerate(labels)), initializer_range=0.5, **sizes
+            vocab_size=len(pieces),
+            max_position_embeddings=64,
+            id2label=dict(enumerate(labels)),
+            initializer_range=0.5,
+            **sizes,
         )
         BertForSequenceClassification(config).save_pretrained(folder)
         return str(folder)
@@ -51,7 +55,9 @@ def test_a_checker_that_cannot_be_had_is_one_error_and_no_fallback(tiny, tmp_pat
 
 def test_the_checkers_verdict_decides_what_the_rules_leave_open(flags, answering):
     assert flags(REWORDED, CHARTED, checker=answering(0.99, 0)) == []
-    assert flags(REWORDED, CHARTED, checker=answering(np.nan, np.nan), threshold=0) == flags(REWORDED, CHARTED, threshold=0)
+    assert flags(REWORDED, CHARTED, checker=answering(np.nan, np.nan), threshold=0) == flags(
+        REWORDED, CHARTED, threshold=0
+    )
     for answer, reason in (((0.002, 0.995), "contradicted"), ((0.002, 0.01), "unsupported")):
         found = flags(REWORDED, CHARTED, checker=answering(*answer))
         assert [(flag["reason"], flag["source_text"]) for flag in found] == [(reason, CHARTED)]
@@ -66,7 +72,11 @@ def test_what_is_copied_or_settled_is_not_asked(flags, answering):
 def test_the_checker_reads_claims_and_plain_evidence_in_time_order(flags, answering):
     checker = answering(0.99, 0)
     notes = ["?PNA, on Zosyn.", "No CP or SOB. PNA ruled out."]
-    flags("She was treated for possible pneumonia with piperacillin-tazobactam and had no chest pain.", *notes, checker=checker)
+    flags(
+        "She was treated for possible pneumonia with piperacillin-tazobactam and had no chest pain.",
+        *notes,
+        checker=checker,
+    )
     asked = {claim: evidence for call in checker.calls for evidence, claim in call}
     assert asked == {
         "She was treated for possible pneumonia with piperacillin-tazobactam.": (
@@ -80,4 +90,6 @@ def test_the_default_checker_tells_a_rewording_from_its_opposite(flags):
     if not hub.is_here(DEFAULT_CHECKER):
         pytest.skip("the default checker has not been downloaded")
     assert flags(REWORDED, CHARTED, checker=DEFAULT_CHECKER) == []
-    assert [flag["reason"] for flag in flags("Her breathing became harder.", CHARTED, checker=DEFAULT_CHECKER)] == ["contradicted"]
+    assert [flag["reason"] for flag in flags("Her breathing became harder.", CHARTED, checker=DEFAULT_CHECKER)] == [
+        "contradicted"
+    ]

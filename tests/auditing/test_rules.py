@@ -66,7 +66,10 @@ def test_the_same_in_other_words_is_not_flagged(flags, said, charted):
 
 def test_what_has_no_source_is_shown_beside_the_nearest_evidence_if_there_is_any(flags):
     charted = "The wound was irrigated and closed in layers with absorbable sutures."
-    for said, nearest in (("He underwent an urgent bypass operation.", None), (f"{charted[:-1]} despite osteomyelitis.", charted)):
+    for said, nearest in (
+        ("He underwent an urgent bypass operation.", None),
+        (f"{charted[:-1]} despite osteomyelitis.", charted),
+    ):
         assert [(flag["reason"], flag["source_text"]) for flag in flags(said, charted)] == [("unsupported", nearest)]
 
 
@@ -189,7 +192,10 @@ def test_a_value_shows_a_condition_that_no_note_names(flags):
 
 
 def test_a_flag_names_the_words_that_differ(flags):
-    said, charted = "She was weaned to room air, and the nodule is in the left upper lobe.", "8mm RUL nodule. Weaned to RA."
+    said, charted = (
+        "She was weaned to room air, and the nodule is in the left upper lobe.",
+        "8mm RUL nodule. Weaned to RA.",
+    )
     (flag,) = flags(said, charted)
     assert said[flag["summary_words_start"] : flag["summary_words_end"]] == "left"
     assert charted[flag["source_words_start"] : flag["source_words_end"]] == "RUL"

@@ -22,7 +22,7 @@ _SAME_DAY = 0.3  # of a claim's weight, that a sentence gains by naming its day
 
 
 class Part(NamedTuple):
-    """A word of a claim. A sentence holds it if it has any of the `keys`: the word's own, its concept's, or a short form."""
+    """A word of a claim. A sentence holds it if it has any of the `keys`: its own, its concept's, or a short form."""
 
     word: Word
     keys: tuple[str, ...]
@@ -144,7 +144,7 @@ class Evidence:
     @cached_property
     def against(self) -> list[Passage]:
         """For each of the claim's concepts, the last sentence that denies, doubts or ends it."""
-        found = []
+        found = list[Passage]()
         for mention in self.clause.mentions:
             places = self.history.places(mention.concept.id)
             differing = (self.record.reading.context[places] & ~mention.states) & (DENIED | DOUBTED | ENDED | HELD)

@@ -38,7 +38,9 @@ def short_forms(clause: Passage, history: History) -> dict[int, ShortForm]:
         clippings = (word.text[:size] for size in range(len(word.text) - 2, _SHORTEST_CLIPPING - 1, -1))
         if word.token in new - found.keys() and (clipping := next(filter(history.has, clippings), None)):
             places = history.places(clipping)[-_LOOKED_AT:]
-            clipped = [(theirs := history.record.around(at)[at]).text == clipping and theirs.telling for at in places.tolist()]
+            clipped = [
+                (theirs := history.record.around(at)[at]).text == clipping and theirs.telling for at in places.tolist()
+            ]
             if len(places := places[np.array(clipped, bool)]):
                 found[word.token] = ShortForm(range(word.token, word.token + 1), places)
     return found
@@ -61,9 +63,9 @@ def _standing_for(run: list[Word], named: bool, history: History) -> Iterator[np
         if abbreviates(short, texts) if len(run) > 1 else contracts(short, texts[0]):
             places = places[history.visible[record.note_of[places]]]
             unknown = len(places) and record.around(places[0])[places[0]].text == short
-            if unknown and len(short) + len(run) > 4 - named * 2 and record.around(places[0])[places[0]].telling:
-                yield places
-            elif len(places) and not unknown and named and len(short) > 2 and len(run) > 1:
+            if (unknown and len(short) + len(run) > 4 - named * 2 and record.around(places[0])[places[0]].telling) or (
+                len(places) and not unknown and named and len(short) > 2 and len(run) > 1
+            ):
                 yield places
 
 

@@ -31,7 +31,7 @@ KINDS: dict[str, tuple[str, Callable[[History, Draft], Iterator[Span]]]] = {
 
 def omission_rows(history: History, summary: int) -> list[dict]:
     """A sentence of the chart is cited once, under the first kind that needs it."""
-    record, rows = history.record, {}
+    record, rows = history.record, dict[int, dict]()
     draft, ids = (
         Draft(record, summary),
         {"admission_id": record.chart.admission_id, "summary_note_id": record.chart.note_ids[summary]},

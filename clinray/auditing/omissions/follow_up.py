@@ -9,7 +9,7 @@ from clinray.auditing.record.days import is_for_later
 from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage, Word
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.concepts import CONDITION, PROCEDURE, STUDY
+from clinray.text.clinical.concepts import CONDITION, PROCEDURE, STUDY, Concept
 from clinray.text.clinical.context import DENIED, PAST, PLANNED, perhaps
 from clinray.text.clinical.quantities import LENGTH
 
@@ -107,7 +107,7 @@ def _advises(history: History, passage: Passage) -> bool:
 
 def _requests(history: History) -> list[tuple[Passage, Mention]]:
     """Each scan or scope that is asked for, where it first was. Blood tests and visits are routine."""
-    lexicon, found = history.lexicon, {}
+    lexicon, found = history.lexicon, dict[Concept, tuple[Passage, Mention]]()
     routine, cues = lexicon.words("audit", "routine"), lexicon.words("audit", "follow_up")
     tests = (each.id for each in history.record.reading.mentions.concepts if each.kind in (STUDY, PROCEDURE))
     for passage in history.passages(tests):

@@ -156,7 +156,7 @@ class Measurements:
 
     @cached_property
     def _variables(self) -> dict[int, list[int]]:
-        """The events' variables of each subject. A drug goes without its salt, and a result without "total" or "count"."""
+        """Each subject's variables. A drug goes without its salt, and a result without "total" or "count"."""
         found, naming = defaultdict(list), None
         for variable, name in self._names.items():
             naming = _naming(name.reading) if naming is None else naming

@@ -68,7 +68,7 @@ def _order(passage: Passage, drugs: list[Mention], at: int, limit: int) -> Order
     for index in passage.quantities:
         start, end, dimension, per, form = reading.quantities[index].item()[:5]
         leads = dimension == MASS and (
-            end == mention.start and at == 0 or end + 1 == mention.start and passage[end].text == "of"
+            (end == mention.start and at == 0) or (end + 1 == mention.start and passage[end].text == "of")
         )
         if not (mention.end <= start < limit or leads) or form == HINTED or per == VOLUME:
             continue

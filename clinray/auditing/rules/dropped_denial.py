@@ -1,4 +1,4 @@
-"""A sentence that is a source's but for a "no". This catches what the cues' reach leaves open, as in a list of several."""
+"""A sentence that is a source's but for a "no". This catches what the cues' reach leaves open, as in a long list."""
 
 from collections.abc import Iterator
 

@@ -27,9 +27,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if topic.states & DENIED:
             agreeing, opposed = states & perhaps(_ABSENT) != 0, states & perhaps(_ABSENT | PLANNED | OTHER) == 0
             opposed &= _qualified_alike(evidence, topic)
-        elif topic.states & (perhaps(_ABSENT | PLANNED | OTHER) | DOUBTED):
-            continue
-        elif _is_shown(evidence, topic) or (_was_done(evidence, topic) and not topic.states & AFFIRMED):
+        elif (
+            topic.states & (perhaps(_ABSENT | PLANNED | OTHER) | DOUBTED)
+            or _is_shown(evidence, topic)
+            or (_was_done(evidence, topic) and not topic.states & AFFIRMED)
+        ):
             continue
         else:
             unreal = perhaps(DENIED) | PLANNED | OTHER | (0 if topic.states & perhaps(DOUBTED) else DOUBTED)
@@ -84,9 +86,9 @@ def _opposed(evidence: Evidence, topic: Topic, agreeing: np.ndarray, opposed: np
     if opposed[-1] and topic.kind in (CONDITION, ORGANISM, PROCEDURE) and against >= _RELATED:
         yield OTHERWISE_LAST.at(topic.words, last, strength=float(opposed.mean()))
     answered = topic.kind and topic.states & DENIED and agreeing[-1]  # The chart asked, and then said no.
-    if against >= _CLOSE and not answered and evidence.closest(topic.places[agreeing])[0] < against - _MARGIN:
-        if _same_phrase(evidence, topic, rival):
-            yield REVERSED.at(topic.words, rival, strength=against)
+    closer = against >= _CLOSE and evidence.closest(topic.places[agreeing])[0] < against - _MARGIN
+    if closer and not answered and _same_phrase(evidence, topic, rival):
+        yield REVERSED.at(topic.words, rival, strength=against)
 
 
 def _same_phrase(evidence: Evidence, topic: Topic, rival: range) -> bool:

@@ -25,11 +25,12 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for ours in clause.words:
         for passage in close if ours.terms else ():
             for signal, theirs in () if ours.terms[-1] in passage.keys else _opposed(evidence.lexicon, ours, passage):
-                if theirs.terms[-1] not in evidence.claim.sentence.keys and _beside_the_same(
-                    clause, ours, passage, theirs.terms[-1]
+                if (
+                    theirs.terms[-1] not in evidence.claim.sentence.keys
+                    and _beside_the_same(clause, ours, passage, theirs.terms[-1])
+                    and not any(_beside_the_same(clause, ours, each, ours.terms[-1]) for each in evidence.candidates)
                 ):
-                    if not any(_beside_the_same(clause, ours, each, ours.terms[-1]) for each in evidence.candidates):
-                        yield signal.at(ours, theirs)
+                    yield signal.at(ours, theirs)
 
 
 def _opposed(lexicon: Lexicon, ours: Word, passage: Passage) -> Iterator[tuple[Signal, Word]]:

@@ -30,7 +30,7 @@ def run_on_ray_train(fitter: "Fitter", fit: "Fit", workers: int, scratch: Path, 
         return
     order, threads = fitter.order(fit, with_features=True), fitter.runner.cluster.threads_for(workers)
     with users_errors():
-        ray.get(order.features)  # The workers are about to take the CPUs that this task needs.
+        ray.get(fitter.features(fit))  # The workers are about to take the CPUs that this task needs.
     scaling = ray.train.ScalingConfig(
         num_workers=workers, use_gpu=bool(fitter.gpus), resources_per_worker={"CPU": threads}
     )

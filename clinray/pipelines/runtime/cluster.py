@@ -140,7 +140,7 @@ def _say(line: str) -> None:
 
 def _measure() -> Cluster:
     nodes = [node["Resources"] for node in _nodes()]
-    head = next((node for node in nodes if ray_private.HEAD in node), {})
+    head: dict[str, float] = next((node for node in nodes if ray_private.HEAD in node), {})
     growth = Growth.of({} if EMBEDDED else ray_private.autoscaler_config())
     cluster = Cluster(int(head.get("CPU", 0)) + growth.cpus, int(head.get("GPU", 0)) + growth.gpus, growth)
     cluster.check("cpu")

@@ -33,7 +33,8 @@ def autoscaler_config() -> dict[str, Any] | None:
 
 
 def _config_of_this_head() -> dict[str, Any] | None:
-    return config_of_monitor(ray._private.worker._global_node.get_logs_dir_path())
+    node: Any = ray._private.worker._global_node
+    return config_of_monitor(node.get_logs_dir_path())
 
 
 def config_of_monitor(logs: str) -> dict[str, Any] | None:

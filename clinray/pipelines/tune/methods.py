@@ -101,7 +101,9 @@ class ProvenanceTuning:
 
         half, scores = self._held_out, {}
         for label, values in settings.items():
-            found = link_scores(links := half.links(values), gold := distinct_links(half.gold)) | character_scores(links, gold)
+            found = link_scores(links := half.links(values), gold := distinct_links(half.gold)) | character_scores(
+                links, gold
+            )
             scores[label] = {name: {"value": found[name]} for name in found if name.startswith("link") or "f1" in name}
         return scores
 

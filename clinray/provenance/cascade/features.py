@@ -11,7 +11,18 @@ from clinray.provenance.chart import Chart
 from clinray.text.clinical.context import CUE, DENIED, DOUBTED, ENDED, PLANNED, perhaps
 
 # Sums of the statement's key weights. `held`: the candidate has the key. `added`: and no better candidate does.
-_SUMS = ("held", "added", "sole", "figures", "added_figures", "concepts", "added_concepts", "paired", "opposed", "unsure")
+_SUMS = (
+    "held",
+    "added",
+    "sole",
+    "figures",
+    "added_figures",
+    "concepts",
+    "added_concepts",
+    "paired",
+    "opposed",
+    "unsure",
+)
 HELD, ADDED, SOLE, FIGURES, ADDED_FIGURES, CONCEPTS, ADDED_CONCEPTS, PAIRED, OPPOSED, UNSURE = range(len(_SUMS))
 CLAUSE, FIRST_WORD, LAST_WORD, FIRST_SOURCE, LAST_SOURCE = range(len(_SUMS), len(_SUMS) + 5)
 _MAYBE_ABSENT, _NOWHERE = perhaps(DENIED | ENDED), -9
@@ -140,9 +151,15 @@ def _sums(text: tuple, about_keys: tuple, first: int, candidates: np.ndarray, ro
 
 @njit(cache=True)
 def _compare(
-    text: tuple, weights: np.ndarray, places: np.ndarray, tokens: np.ndarray, source: int, found: np.ndarray, sums: np.ndarray
+    text: tuple,
+    weights: np.ndarray,
+    places: np.ndarray,
+    tokens: np.ndarray,
+    source: int,
+    found: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Mark the statement's keys that a source sentence has, and sum those that keep a neighbour or change their sense."""
+    """Mark the statement's keys that a source sentence has, and sum those that keep a neighbour or change sense."""
     bounds, starts, keys, context, _ = text
     last, sums[FIRST_SOURCE] = _NOWHERE, bounds[source + 1] - 1  # `last` is the place of the key before
     for token in range(bounds[source], bounds[source + 1]):

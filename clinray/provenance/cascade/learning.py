@@ -30,7 +30,11 @@ def links_of(evidence: Evidence, statement: int, known: Known) -> list[dict] | N
     """
     prose, sentence = evidence.chart.prose, evidence.chart.first_statement + statement
     rows = known.get((evidence.chart.admission_id, evidence.chart.note_ids[prose.notes[sentence]]), [])
-    own = [row for row in rows if row["summary_start"] < prose.ends[sentence] and prose.starts[sentence] < row["summary_end"]]
+    own = [
+        row
+        for row in rows
+        if row["summary_start"] < prose.ends[sentence] and prose.starts[sentence] < row["summary_end"]
+    ]
     if not own and (not rows or rows[0].get("accepted") is not None):
         return None
     return own
@@ -46,8 +50,16 @@ def labels(evidence: Evidence, known: Known) -> np.ndarray:
         rows = links_of(evidence, statement, known)
         for at, source in enumerate(candidates if rows is not None else ()):
             if source >= 0 and rows is not None:
-                note, start, end = chart.note_ids[chart.prose.notes[source]], chart.prose.starts[source], chart.prose.ends[source]
-                verdicts = [row.get("accepted") is not False for row in rows if row["source_note_id"] == note and _covers(row, start, end)]
+                note, start, end = (
+                    chart.note_ids[chart.prose.notes[source]],
+                    chart.prose.starts[source],
+                    chart.prose.ends[source],
+                )
+                verdicts = [
+                    row.get("accepted") is not False
+                    for row in rows
+                    if row["source_note_id"] == note and _covers(row, start, end)
+                ]
                 if verdicts or all(row.get("accepted") is None for row in rows):
                     found[statement, at] = any(verdicts)
     return found

@@ -45,7 +45,9 @@ def prepare(chart: Chart, embeddings: Embeddings | None) -> Evidence:
     copied = find_copied(chart)
     shortlists = shortlist(chart, copied.open)
     described, wordings = features.describe(chart, shortlists), compare_wording(chart, copied, shortlists)
-    evidence = Evidence(chart, wordings, quoting.describe_quoting(chart, wordings), shortlists.candidates, described, None)
+    evidence = Evidence(
+        chart, wordings, quoting.describe_quoting(chart, wordings), shortlists.candidates, described, None
+    )
     if embeddings is None:
         return evidence
     alike = meaning.similarities(chart, shortlists.candidates, source_odds(evidence, shipped()), embeddings)
@@ -67,13 +69,19 @@ def link(evidence: Evidence, settings: CascadeSettings, scorers: Scorers | None 
 
 def may_quote(wording: Wording, settings: CascadeSettings) -> bool:
     near = wording.near_copy.score if wording.near_copy else 0
-    return near < settings.edit_similarity and wording.quoted >= _LEAST_QUOTED and len(wording.fragments) > (near >= LEAST_EDIT)
+    return (
+        near < settings.edit_similarity
+        and wording.quoted >= _LEAST_QUOTED
+        and len(wording.fragments) > (near >= LEAST_EDIT)
+    )
 
 
 def source_odds(evidence: Evidence, scorers: Scorers) -> np.ndarray:
     """The log-odds that each candidate is a source, float64[statements, shortlist]."""
     sourced = expit(log_odds(scorers.sourced, features.FEATURES, evidence.described.features[:, :1]))
-    odds = logit((sourced * expit(log_odds(scorers.source, features.FEATURES, evidence.described.features))).clip(1e-9, 1 - 1e-9))
+    odds = logit(
+        (sourced * expit(log_odds(scorers.source, features.FEATURES, evidence.described.features))).clip(1e-9, 1 - 1e-9)
+    )
     if evidence.similarities is not None:
         revised = log_odds(scorers.meaning, meaning.FEATURES, meaning.describe_meaning(odds, evidence.similarities))
         odds = np.where(np.isnan(evidence.similarities), odds, revised)
@@ -95,8 +103,12 @@ def whole_links(evidence: Evidence, settings: CascadeSettings, scorers: Scorers)
         own, near = chances[statement], wording.near_copy
         if near and near.score >= LEAST_EDIT and own[wording.nearest] > 0:
             edit = near._replace(score=near.score if near.score == 1 else own[wording.nearest])
-            others = [] if near.score >= settings.edit_similarity else np.flatnonzero(own >= settings.threshold).tolist()
-            links.append(sorted([edit, *_paraphrases(evidence, statement, own, [at for at in others if at != wording.nearest])]))
+            others = (
+                [] if near.score >= settings.edit_similarity else np.flatnonzero(own >= settings.threshold).tolist()
+            )
+            links.append(
+                sorted([edit, *_paraphrases(evidence, statement, own, [at for at in others if at != wording.nearest])])
+            )
         else:
             links.append(_paraphrases(evidence, statement, own, np.flatnonzero(own >= settings.threshold).tolist()))
     return links
@@ -114,7 +126,9 @@ def _paraphrases(evidence: Evidence, statement: int, chances: np.ndarray, places
         words = evidence.described.words[statement, places].tolist()
         narrowed, theirs = ([_clauses(chart, *each[side : side + 2]) for each in words] for side in (0, 2))
         ours = narrowed if all(before[1] <= after[0] for before, after in pairwise(sorted(narrowed))) else ours
-    return sorted(Link(*own, *other, chances[at], PARAPHRASED) for own, other, at in zip(ours, theirs, places, strict=True))
+    return sorted(
+        Link(*own, *other, chances[at], PARAPHRASED) for own, other, at in zip(ours, theirs, places, strict=True)
+    )
 
 
 def _clauses(chart: Chart, first: int, last: int) -> tuple[int, int]:
@@ -127,7 +141,7 @@ def _clauses(chart: Chart, first: int, last: int) -> tuple[int, int]:
 
 
 def join(prose: Prose, statements: list[list[Link]]) -> list[Link]:
-    """Join what was pasted as one passage, with any edited sentence in it. Its kind is that of its least literal part."""
+    """Join what was pasted as one passage, with any edited sentence in it. Its kind is its least literal part."""
 
     def unbroken(token: int) -> bool:
         before, after = prose.sentence_of[token - 1 : token + 1].tolist()

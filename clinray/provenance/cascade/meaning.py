@@ -19,13 +19,13 @@ _UNRELATED = (
 
 
 def similarities(chart: Chart, candidates: np.ndarray, odds: np.ndarray, embeddings: Embeddings) -> np.ndarray:
-    """How alike in meaning each statement and its likeliest candidates are, float64[statements, LENGTH]; NaN if not asked.
+    """How alike in meaning each statement and its likeliest candidates are, or NaN: float64[statements, LENGTH].
 
     The scale runs from 0, as alike as unrelated sentences are to this encoder, to 1.
     """
     scores, likeliest = np.full(candidates.shape, np.nan), np.argsort(-odds, kind="stable")[:, :_ASKED]
     ranked = np.take_along_axis(odds, likeliest, 1)
-    unclear = ((abs(ranked) < _CLEAR).any(1) | (ranked[:, :1] < 0).all(1))[:, None]
+    unclear = (abs(ranked) < _CLEAR).any(1, keepdims=True) | (ranked[:, :1] < 0)
     statements, ranks = np.nonzero(unclear & np.isfinite(ranked))
     places = likeliest[statements, ranks]
     pairs = np.column_stack([statements + chart.first_statement, candidates[statements, places]])

@@ -40,7 +40,9 @@ def shortlist(chart: Chart, wanted: np.ndarray | None = None) -> Shortlists:
     weights[(keys.kinds == FIGURE) & (holders == 0)] *= _NEW_NUMBER
     statements = first + np.flatnonzero(np.ones(bags.shape[0] - first) if wanted is None else wanted)
     index = (postings.indptr, postings.indices, weights, postings @ weights)
-    return Shortlists(*_search(bags.indptr, bags.indices, first, statements, index), earliest, keys, weights, len(firsts))
+    return Shortlists(
+        *_search(bags.indptr, bags.indices, first, statements, index), earliest, keys, weights, len(firsts)
+    )
 
 
 @njit(cache=True)

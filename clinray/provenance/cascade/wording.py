@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -39,7 +38,8 @@ class Wording:
     surely_quoted: frozenset[int] = frozenset()  # the notes from which it has a long fragment
 
 
-class Copied(NamedTuple):
+@dataclass(frozen=True)
+class Copied:
     index: RunIndex
     places: dict[int, int]  # the source token at which each sentence that was copied whole first stood
     open: np.ndarray  # bool[statements], the others
@@ -77,10 +77,14 @@ def compare_wording(chart: Chart, copied: Copied, shortlists: Shortlists) -> lis
         if (place := copied.places.get(sentence)) is not None:
             wordings.append(Wording(copy=Link(start, end, place, place + end - start, 1.0, COPIED)))
             continue
-        runs = _quotations(prose, copied.index.ids, copied_runs(copied.index, start, end, prose.bounds[first]).tolist(), shortest)
+        runs = _quotations(
+            prose, copied.index.ids, copied_runs(copied.index, start, end, prose.bounds[first]).tolist(), shortest
+        )
         runs = [run for run in runs if not _is_opposed(copied.denied, *run)]
         content, quoted = prose.content[start:end].sum(), sum(prose.content[run[0] : run[1]].sum() for run in runs)
-        nearest, near_copy = _near_copy(prose, copied.index.ids, sentence, [candidate for candidate in candidates if candidate >= 0])
+        nearest, near_copy = _near_copy(
+            prose, copied.index.ids, sentence, [candidate for candidate in candidates if candidate >= 0]
+        )
         sure = frozenset(prose.note_of(place) for start, end, place in runs if end - start >= _SURE * shortest)
         fragments = _fragments(prose, runs)
         wordings.append(Wording(None, near_copy, nearest, fragments, quoted / max(content, 1), content - quoted, sure))

@@ -50,7 +50,9 @@ class Evaluator:
     def to_score(self, matches: pa.Table, gold: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The predicted and the gold links that are held against each other."""
         gold = gold.filter(self._is_held_out(gold["admission_id"].to_pylist()))
-        return of_annotated(matches.filter(pc.invert(is_event(matches["source_note_id"]))), gold), distinct_links(gold).cast(MATCHES)
+        return of_annotated(matches.filter(pc.invert(is_event(matches["source_note_id"]))), gold), distinct_links(
+            gold
+        ).cast(MATCHES)
 
     def _is_held_out(self, admissions: list[str]) -> np.ndarray:
         return ~np.isin(hashes_of(admissions), self.tuned_on)

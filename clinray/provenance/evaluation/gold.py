@@ -81,7 +81,12 @@ def of_annotated(predicted: pa.Table, gold: pa.Table) -> pa.Table:
     if "accepted" not in gold.column_names:
         return predicted.filter(pc.is_in(_keys(predicted, "summary_note_id"), _keys(gold, "summary_note_id")))
     ours = predicted.select(MATCHES.names).append_column("row", pa.array(np.arange(len(predicted))))
-    pairs = ours.join(gold.select(MATCHES.names).cast(MATCHES), ["admission_id", "summary_note_id", "source_note_id"], join_type="inner", right_suffix="_judged")
+    pairs = ours.join(
+        gold.select(MATCHES.names).cast(MATCHES),
+        ["admission_id", "summary_note_id", "source_note_id"],
+        join_type="inner",
+        right_suffix="_judged",
+    )
     for side in ("summary", "source"):
         start, end = (pc.field(f"{side}_{edge}") for edge in ("start", "end"))
         pairs = pairs.filter((start < pc.field(f"{side}_end_judged")) & (pc.field(f"{side}_start_judged") < end))

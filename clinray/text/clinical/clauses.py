@@ -39,7 +39,7 @@ def _measures(lexicon: Lexicon) -> frozenset[str]:
 
 @njit(cache=True)
 def _has_own_verb(roles: np.ndarray, layout: np.ndarray, start: int, end: int) -> bool:
-    """Whether a few words lead to a verb, as in "and blood cultures showed", or a verb leads on, as in "and was sent"."""
+    """Whether a few words lead to a verb, as in "and cultures showed", or a verb leads on, as in "and was sent"."""
     if roles[start] & (SUBJECT | AUXILIARY):
         return True
     if roles[start] & VERB:

@@ -1,4 +1,4 @@
-"""Concepts: whole phrases with ids. Lasix is furosemide and a heart attack is a myocardial infarction, but not a stroke."""
+"""Concepts: whole phrases with ids. Lasix is furosemide and a heart attack is a myocardial infarction."""
 
 import re
 from functools import lru_cache
@@ -81,10 +81,10 @@ class Concepts:
 
     def _add_drugs(self) -> None:
         refused, brands = self._lexicon.words("concepts", "not_drugs"), self._lexicon.lists("synonyms")["brands"]
-        generics = {name: generic for name, generic in vocabularies.drug_names() if name not in refused}
+        listed = {name: generic for name, generic in vocabularies.drug_names() if name not in refused}
         salts = self._lexicon.words("concepts", "salts")
         generics = {
-            name: [_without(part, salts) for part in _INGREDIENTS.split(generic)] for name, generic in generics.items()
+            name: [_without(part, salts) for part in _INGREDIENTS.split(generic)] for name, generic in listed.items()
         }
         own = {name: ingredients.split() for name, ingredients in brands.items()}
         generics |= {part: generics.get(part, [part])[:1] for parts in own.values() for part in parts}
@@ -108,7 +108,7 @@ class Concepts:
         return concept
 
     def _implied(self, concept: Concept) -> frozenset[str]:
-        """The ids of all that a mention of this concept also mentions: its ingredients, classes and broader concepts."""
+        """The ids of all that this concept also mentions: its ingredients, classes and broader concepts."""
         found = {concept.id}
         if concept.kind == DRUG:
             for part in concept.name.split("+"):

@@ -222,9 +222,9 @@ def _looks_back(text: _Text, start: int, cue: int, after: int, end: int) -> bool
 def _apply(states: np.ndarray, text: _Text, start: int, cue: int, end: int) -> None:
     state, reach, after = int64(text.cued[cue]), int64(text.reaches[cue]), cue + text.lengths[cue]
     opens = cue == start or text.layout[cue - 1] & (COMMA | COLON) or text.roles[cue - 1] & (AND | PREPOSITION)
-    if reach == _AFTER and opens and after == cue + 1 < end and text.layout[cue] & (CAPITAL - 1) == SPACE:
-        if not text.roles[after] & (FUNCTION | NARRATIVE) and state == DENIED:
-            return  # It describes the next word, as in "free gas".
+    leads = opens and after == cue + 1 < end and text.layout[cue] & (CAPITAL - 1) == SPACE
+    if reach == _AFTER and state == DENIED and leads and not text.roles[after] & (FUNCTION | NARRATIVE):
+        return  # It describes the next word, as in "free gas".
     if state == DENIED and text.marks[after - 1] & _JOINED:  # "Uncomplicated" denies only complications.
         limit, end = end, after + 1
         while end < limit and text.marks[end - 1] & _JOINED:

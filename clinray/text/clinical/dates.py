@@ -1,4 +1,4 @@
-"""Days of the year as notes write them. 3/4 is read both ways, since nothing says which side of the Atlantic wrote it."""
+"""Days of the year as notes write them. 3/4 is read both ways, since nothing says which comes first."""
 
 import re
 from collections.abc import Iterator

@@ -22,7 +22,7 @@ def read_folder(folder: Path) -> dict[str, Any]:
     if not folder.is_dir():
         raise InputError(f"the lexicon {folder} is not a folder; check the path")
     files = {file.name.casefold(): file for file in sorted(folder.iterdir())}
-    added = {file.stem: _read_yaml(file) for file in files.values() if file.suffix in (".yaml", ".yml")}
+    added: dict[str, Any] = {file.stem: _read_yaml(file) for file in files.values() if file.suffix in (".yaml", ".yml")}
     if "concept.csv" in files:
         added[OMOP] = _read_omop(files["concept.csv"], files.get("concept_synonym.csv"))
     if not added:

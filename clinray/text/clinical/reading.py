@@ -6,6 +6,7 @@ found in those plain words, each only when it is first asked for.
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ from clinray.text.segment.sentences import Prose, read_prose
 from clinray.text.segment.signs import read_signs
 from clinray.text.segment.tokens import Tokens
 
-Texts = Sequence[str] | pa.Array | pa.ChunkedArray
+Texts: TypeAlias = Sequence[str] | pa.Array | pa.ChunkedArray
 
 
 class Reading:
@@ -82,8 +83,8 @@ def read(texts: Texts, lexicon: Lexicon | None = None) -> Reading:
 def token_context(reading: Reading, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """For each of the `tokens` of the same texts, its states (the bits of `context`) and its clause: int32[T] each.
 
-    Clauses are numbered through all the texts. A heading's or a tag's tokens have no state, and clause -1. No vocabulary
-    is loaded.
+    Clauses are numbered through all the texts. A heading's or a tag's tokens have no state, and clause -1.
+    No vocabulary is loaded.
 
     >>> from clinray.text.clinical.context import DENIED
     >>> from clinray.text.segment.tokens import tokenize

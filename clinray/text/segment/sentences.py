@@ -81,7 +81,8 @@ class Prose:
         tokens, kept, own = self.tokens, chosen[self.notes], np.repeat(chosen, np.diff(self.tokens.offsets))
         offsets = np.concatenate([[0], np.diff(tokens.offsets)[notes].cumsum()])
         return Prose(
-            *([texts[note] for note in notes] for texts in (self.texts, self.readable)),
+            [self.texts[note] for note in notes],
+            [self.readable[note] for note in notes],
             Tokens(tokens.words, tokens.ids[own], tokens.starts[own], tokens.ends[own], offsets),
             self.layout[own],
             np.concatenate([[0], np.diff(self.bounds)[kept].cumsum()]),

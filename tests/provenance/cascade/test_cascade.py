@@ -204,7 +204,9 @@ def test_the_scorer_learns_a_hospitals_own_habit():
     gold = gold.filter(pc.field("source_end") - pc.field("source_start") < 50)
     weights = refit([evidence for each in prepared[::2] for evidence in each.evidence], gold)
     features, right = examples([evidence for each in prepared[1::2] for evidence in each.evidence], gold)
-    before, after = (average_precision_score(right, log_odds(own, FEATURES, features)) for own in (shipped().source, weights))
+    before, after = (
+        average_precision_score(right, log_odds(own, FEATURES, features)) for own in (shipped().source, weights)
+    )
     assert after > before + 0.1
     assert link(prepared[1], CascadeSettings(weights=weights)) != link(prepared[1], CascadeSettings())
 

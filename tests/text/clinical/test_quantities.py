@@ -23,7 +23,17 @@ def test_equal(pair):
 
 @pytest.mark.parametrize(
     "pair",
-    ["5 mg=5 mcg", "5 mg=5 mL", ".5 mg=5 mg", "daily=twice daily", "3 weeks=3 months", "10.5=10", "170 lb=70 kg", "0,125=125", "<5=>5"],
+    [
+        "5 mg=5 mcg",
+        "5 mg=5 mL",
+        ".5 mg=5 mg",
+        "daily=twice daily",
+        "3 weeks=3 months",
+        "10.5=10",
+        "170 lb=70 kg",
+        "0,125=125",
+        "<5=>5",
+    ],
 )
 def test_different(pair):
     assert not same(*pair.split("="))

@@ -56,7 +56,13 @@ def test_a_cue_governs_only_its_own_words(text, state, expected):
 
 
 @settings(deadline=None, max_examples=150)
-@given(st.lists(st.none() | st.text() | st.lists(st.sampled_from([*"\n.:,?½ /1", "no ", "s/p", "Plan", "<b>", "bd"])).map("".join)))
+@given(
+    st.lists(
+        st.none()
+        | st.text()
+        | st.lists(st.sampled_from([*"\n.:,?½ /1", "no ", "s/p", "Plan", "<b>", "bd"])).map("".join)
+    )
+)
 def test_context_is_aligned_with_the_tokens_and_a_note_is_read_alone(texts):
     tokens, (states, clauses) = tokenize(texts), context_of(pa.array(texts, pa.string()))
     assert len(states) == len(clauses) == len(tokens.ids)
@@ -90,7 +96,13 @@ def test_clauses():
 
 @pytest.mark.parametrize(
     "names",
-    ["MI=heart attack", "Lasix=frusemide", "Advair=salmeterol-fluticasone", "haematemesis=hematemesis", "CKD=chronic renal failure"],
+    [
+        "MI=heart attack",
+        "Lasix=frusemide",
+        "Advair=salmeterol-fluticasone",
+        "haematemesis=hematemesis",
+        "CKD=chronic renal failure",
+    ],
 )
 def test_one_concept_has_one_id(names):
     (first,), (second,) = map(concepts, names.split("="))
@@ -107,14 +119,18 @@ def test_a_concept_implies_only_what_is_broader():
 
 def test_the_vocabularies_need_no_network(monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
-    assert [concept.id for concept in concepts("Clexane for hypokalaemia", Lexicon())] == ["drug:enoxaparin", "HP:0002900"]
+    assert [concept.id for concept in concepts("Clexane for hypokalaemia", Lexicon())] == [
+        "drug:enoxaparin",
+        "HP:0002900",
+    ]
 
 
 def test_a_folder_adds_to_the_lists_and_travels_without_them(tmp_path):
     (tmp_path / "shorthand.yaml").write_text("always: {ms: morphine}")
     (tmp_path / "context.yaml").write_text("denied: {before: [kein]}")
     (tmp_path / "CONCEPT.csv").write_text(
-        'concept_id\tconcept_name\tdomain_id\n7\t"Farmer\'s" lung\tCondition\n8\tTin pest\tCondition\n9\tOhio\tGeography\n'
+        'concept_id\tconcept_name\tdomain_id\n7\t"Farmer\'s" lung\tCondition\n'
+        "8\tTin pest\tCondition\n9\tOhio\tGeography\n"
     )
     (tmp_path / "CONCEPT_SYNONYM.csv").write_text("concept_id,concept_synonym_name\n8,Zinnpest\n")
     sent = pickle.dumps(load_lexicon(tmp_path))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, embedding_bag, pad
 
-from clinray.risk.models.tm_hgnn import layers, words
+from clinray.risk.models.tm_hgnn import layers
 from clinray.risk.models.tm_hgnn.hypergraph import Batch
 from clinray.risk.models.tm_hgnn.lanes import LANES
 from clinray.risk.training.trainable import on_device
@@ -49,12 +49,16 @@ class FusedWordNodes:
     """Compiled loops, for a CPU. The results are the same to the bit with any number of threads."""
 
     def __init__(self, ids: Tensor, batch: Batch, table: Tensor, threads: int) -> None:
-        self.table, self.threads = table.numpy(), threads
-        self.distinct, self.places = words.gather(ids.numpy(), batch.starts, batch.offsets, len(table))
+        words, present = ids.numpy().take(batch.positions), np.zeros(len(table), bool)
+        present[words] = True
+        distinct, place_of = np.flatnonzero(present), np.empty(len(table), np.uint32)
+        place_of[distinct] = np.arange(len(distinct))
+        self.places, self.rows = place_of.take(words), table.index_select(0, torch.from_numpy(distinct))  # [W], [V, D]
+        self.threads = threads
         # Parts hold whole notes, so no two threads add to the same row.
         self.offsets, firsts = batch.offsets, np.searchsorted(batch.offsets, np.arange(0, batch.offsets[-1], _PART))
         self.note_parts = list(pairwise([*firsts.tolist(), len(batch.starts)]))
-        self.word_parts = [slice(start, start + _PART) for start in range(0, len(self.distinct), _PART)]
+        self.word_parts = [slice(start, start + _PART) for start in range(0, len(distinct), _PART)]
 
     def sums(self, weights: Sequence[Tensor], contexts: Tensor) -> Tensor:
         if not (spare := -contexts.shape[2] % LANES):
@@ -64,13 +68,13 @@ class FusedWordNodes:
 
     def forward(self, contexts: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
         self.contexts, self.weights, sums = contexts, weights, np.zeros_like(contexts)
-        first = _aligned_copy(weights[0])
+        first = torch.from_numpy(weights[0])
         # One allocation: malloc keeps a block of this size for the next step, but hands smaller ones back in pieces.
-        self.projected, self.d_projected = _aligned(2, len(self.distinct), contexts.shape[2])
+        self.projected, self.d_projected = _aligned(2, len(self.rows), contexts.shape[2])
         self.active = np.empty((len(self.places), contexts.shape[2] // LANES), np.uint64)
 
         def project(part: slice) -> None:
-            words.project(self.table, self.distinct[part], first, self.projected[part])
+            torch.mm(self.rows[part], first, out=torch.from_numpy(self.projected[part]))
 
         self._map(project, self.word_parts)
         self._over_notes(layers.forward, weights[-1], sums)
@@ -86,9 +90,9 @@ class FusedWordNodes:
             d_targets = np.zeros((len(targets), d_sums.shape[2]), np.float32)
         seconds = self._over_notes(layers.backward, self.weights[-1].T, d_sums, d_contexts, targets, d_targets)
         if self.threads > 1:
-            words.scatter(d_targets, self.places, d_projected)
+            torch.from_numpy(d_projected).index_add_(0, *map(torch.from_numpy, (self.places.view(np.int32), d_targets)))
         firsts = self._map(
-            lambda part: words.project_backward(self.table, self.distinct[part], d_projected[part]), self.word_parts
+            lambda part: (self.rows[part].T @ torch.from_numpy(d_projected[part])).numpy(), self.word_parts
         )
         pairs = zip([firsts, map(np.transpose, seconds)], self.weights, strict=False)
         return [d_contexts, *(sum(parts, np.zeros_like(weight)) for parts, weight in pairs)]
@@ -114,7 +118,7 @@ def _aligned_copy(matrix: np.ndarray) -> np.ndarray:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads)
+    return ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
 
 
 class _Sums(torch.autograd.Function):
