@@ -142,7 +142,7 @@ class Record(Memory):
 
     @cached_property
     def acronyms(self) -> dict[str, dict[str, np.ndarray]]:
-        """By first letter, the sources' short words in capitals, with the tokens at which each or its meaning begins."""
+        """By first letter, the sources' short words in capitals, with the tokens where each or its meaning begins."""
         written, found = self.reading.written, defaultdict[str, dict[str, np.ndarray]](dict)
         tokens = np.flatnonzero(written.layout[: written.bounds[self.sources]] & UPPER)
         plain = places_in(self.prose.tokens, self.prose.tokens.starts)
