@@ -23,10 +23,10 @@ from clinray.auditing.checkers import Checker
 from clinray.auditing.findings import Finding
 from clinray.auditing.judging import consult, judge
 from clinray.auditing.known_errors import flag_scores, judged_sentences
-from clinray.auditing.scores import CHECKED, RULES_ALONE, Scorer, strongest
+from clinray.auditing.scores import CHECKED, INTERCEPT, RULES_ALONE, Scorer, strongest
 
 CLAIMS_PER_SET = 900  # what each set weighs, against the priors
-SPREAD = 0.6  # of a weight about its prior
+SPREAD = 0.8  # of a weight about its prior
 WRONG = (
     0.12  # the share of wrong claims to which each set is reweighted, since that is the drafter's and not the chart's
 )
@@ -39,7 +39,8 @@ class Example:
     wrong: bool
     findings: list[Finding]
     verdicts: list[Finding]
-    settled: bool = False  # by the rules, as wrong
+    settled: bool  # by the rules, as wrong
+    fluency: float
 
 
 def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
@@ -66,7 +67,7 @@ def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
                 "summary_start": start,
                 "summary_end": end,
             }
-            examples.append(Example(where, wrong, each.findings, each.verdicts, each.is_settled))
+            examples.append(Example(where, wrong, each.findings, each.verdicts, each.is_settled, each.evidence.history.fluency))
     return examples
 
 
@@ -82,20 +83,21 @@ def fit_weights(sets: list[list[Example]], checked: bool) -> Scorer:
     inputs = np.zeros((len(rows), len(signals) + 1))  # [claims, signals and the intercept]
     inputs[:, -1] = 1
     for row, findings in enumerate(found):
-        inputs[row, [signals.index(finding.signal) for finding in findings]] = [
-            finding.strength for finding in findings
-        ]
+        inputs[row, [signals.index(each.signal) for each in findings]] = [each.strength for each in findings]
+    fluency = np.array([[each.fluency] for each, _ in rows])
+    inputs = np.hstack([inputs * (1 - fluency), inputs * fluency])
     wrong, counts = np.array([each.wrong for each, _ in rows]), np.array([count for _, count in rows])
-    priors = np.array([*(signal.prior for signal in signals), 0])
-    pulls = np.array([1 / SPREAD**2] * len(signals) + [0])
+    priors = np.array([*(signal.prior for signal in signals), -4] * 2)
+    pulls = np.array(([1 / SPREAD**2] * len(signals) + [0.01]) * 2)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds, away = inputs @ weights, weights - priors
         value = counts @ (np.logaddexp(0, odds) - wrong * odds) + pulls @ away**2 / 2
         return value, inputs.T @ (counts * (expit(odds) - wrong)) + pulls * away
 
-    weights = minimize(loss, priors, jac=True, bounds=[(0, None)] * len(signals) + [(None, None)]).x.round(2).tolist()
-    return Scorer(weights[-1], {signal.name: weight for signal, weight in zip(signals, weights, strict=False)}, 0)
+    bounds, names = [(0, None)] * len(signals) + [(None, None)], [*(signal.name for signal in signals), INTERCEPT]
+    weights = minimize(loss, priors, jac=True, bounds=bounds * 2).x.round(2).reshape(2, -1).tolist()
+    return Scorer(*(dict(zip(names, own, strict=True)) for own in weights), 0)
 
 
 def scored(judged: Judged, examples: list[Example], scorers: dict[str, Scorer]) -> pa.Table:
@@ -104,7 +106,7 @@ def scored(judged: Judged, examples: list[Example], scorers: dict[str, Scorer]) 
     for each in examples:
         verdicts = each.verdicts if CHECKED in scorers else []
         if findings := each.findings + verdicts:
-            flags.append(each.where | {"score": scorers[CHECKED if verdicts else RULES_ALONE].score(findings)})
+            flags.append(each.where | {"score": scorers[CHECKED if verdicts else RULES_ALONE].score(findings, each.fluency)})
     return judged_sentences(judged.drafts, judged.table("errors"), pa.Table.from_pylist(flags))
 
 

@@ -33,7 +33,7 @@ class Judged:
 
     @property
     def score(self) -> float:
-        return self.scorer.score(self.findings + self.verdicts)
+        return self.scorer.score(self.findings + self.verdicts, self.evidence.history.fluency)
 
     @property
     def is_settled(self) -> bool:

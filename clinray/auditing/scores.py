@@ -1,7 +1,9 @@
 """One score for each claim, the chance that it is wrong, and how much harm it would do if it were.
 
-The score is a logistic regression on the strongest finding of each signal. `benchmarks/audit_fit.py` fits the two sets
-of weights in `weights.json`: one for the rules alone, and one for claims that a checker has judged too.
+The score is a logistic regression on the strongest finding of each signal. `benchmarks/audit_fit.py` fits the scorers
+in `weights.json`: one for the rules alone, and one for claims that a checker has judged too. Each has weights for charts
+in shorthand and for charts in prose, and mixes them. Shorthand leaves much unsaid that a draft rightly spells out, and a
+checker reads it badly, so there the rules count for more.
 """
 
 import json
@@ -17,6 +19,7 @@ from clinray.auditing.record.directives import allergens_in, denies_allergy, sta
 from clinray.text.clinical.concepts import DRUG, DRUG_CLASS
 
 RULES_ALONE, CHECKED = "rules", "checked"
+INTERCEPT = "intercept"
 HIGH, MEDIUM, LOW = SEVERITIES = ("high", "medium", "low")
 HARM = {HIGH: 5.0, MEDIUM: 2.0, LOW: 1.0}
 _PLAIN = 1.5  # log-odds; a finding that adds this much is worth naming, though vaguer ones add more
@@ -24,15 +27,17 @@ _PLAIN = 1.5  # log-odds; a finding that adds this much is worth naming, though 
 
 @dataclass(frozen=True)
 class Scorer:
-    intercept: float
-    weights: dict[str, float]
+    shorthand: dict[str, float]  # by signal, and the INTERCEPT
+    prose: dict[str, float]
     threshold: float  # from which a claim is flagged, by default
 
-    def added(self, finding: Finding) -> float:
-        return self.weights.get(finding.signal.name, finding.signal.prior) * finding.strength
-
-    def score(self, findings: Iterable[Finding]) -> float:
-        return 1 / (1 + math.exp(-self.intercept - sum(map(self.added, strongest(findings)))))
+    def score(self, findings: Iterable[Finding], fluency: float) -> float:
+        found = strongest(findings)
+        shorthand, prose = (
+            weights[INTERCEPT] + sum(weights.get(each.signal.name, each.signal.prior) * each.strength for each in found)
+            for weights in (self.shorthand, self.prose)
+        )
+        return 1 / (1 + math.exp(-shorthand - fluency * (prose - shorthand)))
 
     def reason(self, findings: list[Finding]) -> Finding | None:
         """The finding to show. One that says how the chart differs is more use than one that says that it does."""

@@ -26,7 +26,10 @@ def in_the_claims_words(evidence: Evidence, passage: Passage) -> Rewrites:
     """Lasix as furosemide, 3/12 as three months, and 10/2 as February 10, where that is how the claim has them."""
     clause, reading, rewrites = evidence.clause, evidence.record.reading, Rewrites()
     text, starts = reading.prose.readable[clause.note], reading.prose.tokens.starts[passage.start : passage.end]
+    named = {mention.start for mention in clause.mentions}
     for full, places in evidence.short_forms.values():
+        if len(full) == 1 and full.start not in named:
+            continue  # "Heart" is no clipping of "heartbroken".
         for token in places[(passage.start <= places) & (places < passage.end)].tolist():
             rewrites[token] = token + 1, " ".join(reading.words(full.start, full.stop))
     for theirs in reading.quantities[passage.quantities]:

@@ -6,17 +6,13 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence
 from clinray.auditing.findings import NOWHERE, UNSUPPORTED, Finding, Signal
-from clinray.auditing.record.history import History
 
 UNCONFIRMED = Signal("not_entailed", UNSUPPORTED, 1.5)
 UNCONFIRMED_CLOSE = Signal("not_entailed_by_closest", UNSUPPORTED, 0.5)
 CONTRADICTED = Signal("contradicted", "contradicted", 1)
 CONTRADICTED_CLOSE = Signal("contradicted_by_closest", "contradicted", 1)
 SURELY_CONTRADICTED = Signal("more_likely_contradicted", "contradicted", 1)
-# Shorthand leaves much unsaid that a draft rightly spells out. Against whole sentences, the same doubt means more.
-IN_PROSE = Signal("chart_in_prose", UNSUPPORTED, 0)
-_SHORTHAND, _PROSE = 0.2, 0.4  # shares of function words
-_SUREST = 5  # log-odds; a checker that is surer than this is not more often right
+_SURE, _SUREST = 5, 8  # log-odds; a checker that is surer than the second is not more often right
 
 
 def verdict_findings(evidence: Evidence, close: np.ndarray, whole: np.ndarray) -> list[Finding]:
@@ -36,18 +32,10 @@ def verdict_findings(evidence: Evidence, close: np.ndarray, whole: np.ndarray) -
     }
     strengths = {signal: _strength(chance) for signal, chance in chances.items()}
     strengths[SURELY_CONTRADICTED] = max(strengths[CONTRADICTED] - 1, 0)
-    strengths[IN_PROSE] = evidence.history.remembered(_fluency)
     return [signal.at(words, nearest, strength=strength) for signal, strength in strengths.items()]
 
 
-def _fluency(history: History) -> float:
-    """From 0 for a chart in shorthand to 1 for one in whole sentences."""
-    prose = history.record.chart.prose
-    content = prose.content[history.visible[prose.notes[prose.sentence_of]]]
-    return float(np.clip((1 - content.mean() - _SHORTHAND) / (_PROSE - _SHORTHAND), 0, 1))
-
-
 def _strength(chance: float) -> float:
-    """From 0 for a sure no, through 1 for even odds, to 2 for a sure yes."""
+    """From 0 for a sure no, through 1 for even odds, to 2 or more for a sure yes."""
     odds = max(chance, 1e-9) / max(1 - chance, 1e-9)
-    return 1 + min(max(math.log(odds) / _SUREST, -1), 1)
+    return 1 + min(max(math.log(odds), -_SURE), _SUREST) / _SURE

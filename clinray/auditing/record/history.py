@@ -14,6 +14,9 @@ from clinray.provenance.chart import UNDATED
 from clinray.text.clinical.stems import terms_of
 from clinray.text.segment.tokens import tokenize
 
+_SHORTHAND, _PROSE = 0.25, 0.4  # shares of function words
+_ENOUGH = 200  # words, to tell how a chart is written
+
 
 class History(Memory):
     """The sources that are not known to be later than `time`."""
@@ -92,6 +95,14 @@ class History(Memory):
             return set()
         days = (datetime(1970, 1, 1) + timedelta(days=shift, microseconds=time) for shift in range(-slack, slack + 1))
         return {(day.month, day.day) for day in days}
+
+    @cached_property
+    def fluency(self) -> float:
+        """From 0 for a chart in shorthand to 1 for one in whole sentences."""
+        prose = self.record.chart.prose
+        content = prose.content[self.visible[prose.notes[prose.sentence_of]]]
+        small = 1 - content.mean() if len(content) else 0
+        return float(np.clip((small - _SHORTHAND) / (_PROSE - _SHORTHAND), 0, 1)) * min(len(content) / _ENOUGH, 1)
 
     @cached_property
     def years(self) -> set[int]:

@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from numba import njit
 
-from clinray.text.segment.layout import BRACKET, COLON, COMMA, SEMICOLON, SPACE
+from clinray.text.segment.layout import BRACKET, COLON, COMMA, SEMICOLON, SLASH, SPACE
 from clinray.text.segment.sentences import Prose
 from clinray.text.segment.tokens import tokenize
 
@@ -16,18 +16,19 @@ _BREAKS = BRACKET | COLON | COMMA | SEMICOLON
 class Phrases:
     """Phrases, each with a label above 0, as a hash table of all their beginnings. No phrase spans a comma.
 
-    Words are compared as `spelling` gives them. With `spaced`, "s/p" is not "s p".
+    Words are compared as `spelling` gives them. With `spaced`, "u/s" is neither "u s" nor "U.S.".
     """
 
     def __init__(self, labels: Mapping[str, int], spelling: Callable[[str], str] = str, spaced: bool = False) -> None:
-        self._spelling, self._space = spelling, SPACE if spaced else 0
+        self._spelling, self._space = spelling, SPACE | SLASH if spaced else 0
         texts = list(labels)
         tokens = tokenize(texts)
         layout = np.zeros(len(tokens.ids), np.int32)
         if spaced:
             owners = np.repeat(np.arange(len(texts)), np.diff(tokens.offsets)).tolist()
             gaps = zip(owners, tokens.ends.tolist(), tokens.starts[1:].tolist(), strict=False)
-            layout[:-1] = [SPACE * (" " in texts[owner][start:end]) for owner, start, end in gaps]
+            between = (texts[owner][start:end] for owner, start, end in gaps)
+            layout[:-1] = [SPACE * (" " in gap) | SLASH * ("/" in gap) for gap in between]
         size = 1 << (4 * len(tokens.ids)).bit_length()
         self._keys, self._labels = np.zeros(size, np.int64), np.zeros(size, np.int32)
         listed = np.array(list(labels.values()), np.int32)

@@ -1,4 +1,4 @@
-# Short forms of US and UK hospital notes, and what they stand for. Case and points don't matter, but spaces do.
+# Short forms of US and UK hospital notes, and what they stand for. Case and points don't matter, but spaces and slashes do.
 always: {
   # Small words
   w: with, w/o: without, w/out: without, s/p: status post, h/o: history of, hx: history, r/o: rule out, c/o: complains of,
