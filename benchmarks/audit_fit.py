@@ -67,7 +67,9 @@ def examples_of(judged: Judged, checker: Checker | None) -> list[Example]:
                 "summary_start": start,
                 "summary_end": end,
             }
-            examples.append(Example(where, wrong, each.findings, each.verdicts, each.is_settled, each.evidence.history.fluency))
+            examples.append(
+                Example(where, wrong, each.findings, each.verdicts, each.is_settled, each.evidence.history.fluency)
+            )
     return examples
 
 
@@ -106,7 +108,9 @@ def scored(judged: Judged, examples: list[Example], scorers: dict[str, Scorer]) 
     for each in examples:
         verdicts = each.verdicts if CHECKED in scorers else []
         if findings := each.findings + verdicts:
-            flags.append(each.where | {"score": scorers[CHECKED if verdicts else RULES_ALONE].score(findings, each.fluency)})
+            flags.append(
+                each.where | {"score": scorers[CHECKED if verdicts else RULES_ALONE].score(findings, each.fluency)}
+            )
     return judged_sentences(judged.drafts, judged.table("errors"), pa.Table.from_pylist(flags))
 
 

@@ -1,18 +1,24 @@
 """How the audit's time, without a checker, grows with the chart. Each case is run at one size and at twice that.
 
-python benchmarks/audit_scale.py
+python benchmarks/audit_scale.py [--drafts FOLDER]
+
+`--drafts` also times each draft of a folder, with the default checker and without.
 """
 
+import argparse
 import time
 import tracemalloc
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from pathlib import Path
 from random import Random
 
 import pyarrow as pa
+from audit_sets import Judged
 
 from clinray.auditing.admission import trace_admission
 from clinray.auditing.audit import audit_admission
+from clinray.auditing.checkers import load_checker
 from clinray.provenance.settings import CascadeSettings
 from clinray.records.schema import EVENTS, NOTES, SUMMARY
 
@@ -77,7 +83,21 @@ CASES: dict[str, tuple[Callable[[int], Admission], int]] = {
 }
 
 
+def time_drafts(judged: Judged) -> None:
+    admissions = list(judged.admissions())
+    for name, checker in (("the rules alone", None), ("the default checker", load_checker())):
+        audit_admission(*many_events(10), checker=checker)
+        start = time.perf_counter()
+        for admission in admissions:
+            audit_admission(*admission, checker=checker)
+        print(f"A draft, with {name}: {(time.perf_counter() - start) / len(judged.drafts):.3f} s", flush=True)
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--drafts", type=Path)
+    if folder := parser.parse_args().drafts:
+        time_drafts(Judged(folder))
     works = {
         "audit": audit_admission,
         "provenance": lambda notes, events: trace_admission(notes, "cascade", CascadeSettings(), events=events),

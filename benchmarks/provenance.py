@@ -1,10 +1,10 @@
-"""How fast both provenance methods are, on one thread, beside merely embedding every sentence once.
+"""How fast both provenance methods are, on one thread, beside the nearest sentence by TF-IDF and by BM25.
 
     python benchmarks/provenance.py [--data FOLDER]
 
 Admissions are built from MTSamples transcriptions. A summary has 100 sentences: a fifth copied, three fifths reworded
 and a fifth from other patients. The cascade runs with its default settings, which are those that are scored for F1.
-Needs sentence-transformers/all-MiniLM-L6-v2, which is downloaded if it is not here.
+`--slow` needs sentence-transformers/all-MiniLM-L6-v2, which is downloaded if it is not here.
 """
 
 import argparse
@@ -23,16 +23,18 @@ for _threads in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "
     os.environ[_threads] = "1"
 
 import pyarrow as pa  # noqa: E402
+from provenance_baselines import BASELINES, nearest  # noqa: E402
 from provenance_corpus import add_data_option, admission, sentences, transcriptions  # noqa: E402
 
 from clinray.api.tracing import audit, trace  # noqa: E402
-from clinray.pipelines.provenance.tracer import Tracer  # noqa: E402
 from clinray.provenance.chart import read_charts  # noqa: E402
 from clinray.provenance.dsprov import linking as dsprov  # noqa: E402
-from clinray.provenance.settings import CascadeSettings, DsprovSettings  # noqa: E402
+from clinray.provenance.methods import link, prepare  # noqa: E402
+from clinray.provenance.settings import METHODS, DsprovSettings  # noqa: E402
 from clinray.text.segment.sections import headings  # noqa: E402
-from clinray.text.vectors.encoders import Embeddings  # noqa: E402
+from clinray.text.vectors.encoders import Embeddings, Encoder  # noqa: E402
 from clinray.text.vectors.loading import load_encoder  # noqa: E402
+from clinray.text.vectors.word_vectors import train_word2vec  # noqa: E402
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SIZES = (5, 40, 1200)
@@ -67,6 +69,10 @@ def once(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def linked(notes: pa.Table, method: str, encoder: Encoder | None = None) -> pa.Table:
+    return link(prepare(notes, method, encoder), METHODS[method]())
+
+
 def peak(data: Path, options: dict) -> tuple[float, float]:
     """Seconds and GiB for the largest admission, in a process of its own."""
     taken = once(partial(trace, *build(data, SIZES[-1]), **options))
@@ -84,50 +90,32 @@ def two_notes(data: Path) -> float:
     return seconds(lambda: dsprov.link(dsprov.prepare(chart, embeddings), DsprovSettings()), 3)
 
 
-def embedding_seconds(notes: pa.Table) -> tuple[float, int]:
-    from sentence_transformers import SentenceTransformer
-
-    (chart,) = read_charts(notes, headings())
-    distinct = list(dict.fromkeys(map(chart.prose.sentence, range(len(chart.prose.notes)))))
-    model = SentenceTransformer(MODEL, device="cpu")
-    model.encode(distinct[:32])
-    return once(lambda: model.encode(distinct)), len(distinct)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_data_option(parser)
-    parser.add_argument("--slow", action="store_true", help="also dsprov's memory with MiniLM, which takes minutes")
+    parser.add_argument("--slow", action="store_true", help="also memory, and MiniLM, which take minutes")
     arguments = parser.parse_args()
-    data, taken = arguments.data, {}
-    print(
-        f"{'notes':>6} {'MB':>6} {'trace, ms':>10} {'ms per MB':>10} {'audit, ms':>10} {'job with / without flags':>25}"
-    )
+    data, columns = arguments.data, ("cascade", *BASELINES, "dsprov", "audit's rules")
+    print(f"{'notes':>6} {'MB':>6}", *(f"{name + ', ms':>18}" for name in columns))
     for size in SIZES:
         summary, notes = build(data, size)
-        megabytes, table = (len(summary) + sum(map(len, notes))) / 1e6, admission(summary, notes)
-        taken[size], audited = (seconds(partial(call, summary, notes)) for call in (trace, audit))
-        jobs = [
-            seconds(partial(Tracer("cascade", CascadeSettings(), flags=f).trace, table, None, None))
-            for f in (True, False)
-        ]
-        row = f"{size:>6} {megabytes:>6.2f} {1000 * taken[size]:>10.1f} {1000 * taken[size] / megabytes:>10.0f}"
-        print(f"{row} {1000 * audited:>10.1f} {jobs[0] / jobs[1]:>25.2f}", flush=True)
+        table, vectors = admission(summary, notes), train_word2vec(pa.array(notes[:40]), seed=0)
+        works = [partial(linked, table, "cascade"), *(partial(nearest, each, table) for each in BASELINES.values())]
+        works += [partial(linked, table, "dsprov", vectors), partial(audit, summary, notes, checker="none")]
+        taken = (seconds(work, 1 if size == SIZES[-1] else 7) for work in works)
+        print(f"{size:>6} {table['text'].nbytes / 1e6:>6.2f}", *(f"{1000 * each:>18.0f}" for each in taken), flush=True)
+    if not arguments.slow:
+        return
 
     methods = {"cascade": {}, "dsprov with word2vec": {"method": "dsprov"}}
-    methods |= {"dsprov with MiniLM": {"method": "dsprov", "encoder": MODEL}} if arguments.slow else {}
+    methods |= {"dsprov with MiniLM": {"method": "dsprov", "encoder": MODEL}}
     for name, options in methods.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             cold, memory = process.submit(peak, data, options).result()
         print(f"{name}, {SIZES[-1]:,} notes, from cold: {cold:.1f} s and {memory:.2f} GiB", flush=True)
     print(f"dsprov, two embedded notes of 2,500 words: {two_notes(data):.2f} s")
-
-    summary, notes = build(data, 40)
-    embedding, count = embedding_seconds(admission(summary, notes))
-    assisted = seconds(partial(trace, summary, notes, encoder=MODEL), 1)
-    print(f"Embedding the {count:,} distinct sentences of 40 notes: {embedding:.2f} s")
-    print(f"The cascade with that encoder as its last stage: {assisted:.2f} s, {embedding / assisted:.1f}× faster")
-    print(f"The cascade, against embedding every sentence once: {embedding / taken[40]:.0f}×")
+    assisted = seconds(partial(trace, *build(data, 40), encoder=MODEL), 1)
+    print(f"The cascade with that encoder, 40 notes: {assisted:.2f} s")
 
 
 if __name__ == "__main__":

@@ -158,7 +158,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_data_option(parser)
     parser.add_argument("--tracsum", type=Path, help="the folder that provenance_tracsum.py wrote")
-    parser.add_argument("--also", type=Path, nargs="*", default=[], help="folders that are scored but never fitted on")
     parser.add_argument("--encoder", help="also fit and score the stage that uses this model")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
@@ -172,11 +171,9 @@ def main() -> None:
 
     columns = ("left out", "never quoting", "shipped", "with encoder", *BASELINES, "chance / right")
     print(f"{'link F1':<12}", *(f"{column:>14}" for column in columns))
-    for name, linked in (
-        sets | {folder.name: Linked.of(*read_set(folder), encoder) for folder in arguments.also}
-    ).items():
+    for name, linked in sets.items():
         others = [sets[other] for other in sets if other != name]
-        scorers = fit_scorers(others, quotations, bool(encoder), saved) if name in sets else whole
+        scorers = fit_scorers(others, quotations, bool(encoder), saved)
         tried = ((scorers,), (scorers, False, CascadeSettings(quoting=1)), (whole,), (whole, bool(encoder)))
         scores = [link_scores(linked.links(*each), linked.gold)["link_f1"] for each in tried]
         scores += [best_f1(baseline, linked.admissions, linked.gold) for baseline in BASELINES.values()]

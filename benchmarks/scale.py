@@ -1,8 +1,9 @@
-"""python benchmarks/scale.py [--full] [--jobs prepare,tm-hgnn,predict,provenance] [--keep FOLDER]
+"""python benchmarks/scale.py [--full] [--jobs parsing,prepare,tm-hgnn,predict,provenance,links] [--keep FOLDER]
 
 Times `clinray prepare` on a synthetic MIMIC-III, at a tenth of its real size or with --full at all of it, against
 pyarrow merely parsing the same NOTEEVENTS.csv. Other jobs are timed on request. Memory is the peak of the summed
-proportional set size of all the job's processes, Ray's object store included.
+proportional set size of all the job's processes, Ray's object store included. The driver's is its peak resident
+size, and its share of the CPU time is what no second machine could take. It needs Linux.
 """
 
 import argparse
@@ -45,32 +46,43 @@ def parse_seconds(file: Path) -> float:
 
 def job_seconds(label: str, *arguments: object, memory: bool = True) -> float:
     """Reading every process's memory takes time, so runs that go into the ratio are not watched."""
-    started, peak = time.perf_counter(), 0
+    started, peak, driver, used = time.perf_counter(), 0, 0, dict[int, float]()
     with tempfile.NamedTemporaryFile("w+", prefix="scale-", suffix=".log") as log:
         job = psutil.Popen([sys.executable, "-m", "clinray", *map(str, arguments)], stdout=log, stderr=log)
         while job.poll() is None:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError, IndexError):
                 if memory:
-                    peak = max(peak, sum(member.memory_full_info().pss for member in [job, *job.children(True)]))
-                job.wait(2)
+                    members = [job, *job.children(True)]
+                    used |= {member.pid: sum(member.cpu_times()[:2]) for member in members}
+                    driver = int(Path(f"/proc/{job.pid}/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+                    peak = max(peak, sum(member.memory_full_info().pss for member in members))
+                job.wait(1)
         seconds = time.perf_counter() - started
         if job.returncode:
             log.seek(0)
             raise subprocess.SubprocessError(log.read())
-    print(f"{label}: {seconds:.1f} s" + (f", {peak / 2**30:.2f} GiB" if memory else ""), flush=True)
+    print(f"{label}: {seconds:.1f} s", end=", " if memory else "\n", flush=True)
+    if memory:
+        share = used[job.pid] / sum(used.values())
+        print(
+            f"{peak / 2**30:.2f} GiB; the driver {driver / 2**30:.2f} GiB and {share:.0%} of the CPU time", flush=True
+        )
     return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--jobs", default="", help="any of prepare, tm-hgnn, tm-hgnn-plus, predict, provenance")
+    parser.add_argument(
+        "--jobs", default="parsing", help="any of parsing, prepare, tm-hgnn, tm-hgnn-plus, predict, provenance, links"
+    )
+    parser.add_argument("--model", type=Path, help="for predict; left out, the last model that is trained")
     parser.add_argument("--keep", type=Path, help="keep the generated hospitals here, for the next run")
     options = parser.parse_args()
     jobs = options.jobs.split(",")
     models = [name for name in jobs if name.startswith("tm-hgnn")]
-    if "predict" in jobs and not models:
-        parser.error("predict uses the last model that is trained; add one to --jobs")
+    if "predict" in jobs and not (models or options.model):
+        parser.error("predict uses the last model that is trained; add one to --jobs, or give --model")
     with tempfile.TemporaryDirectory() as scratch:
         runs = Path(scratch, "runs")
         os.environ["CLINRAY_RUNS"] = str(runs)
@@ -82,9 +94,13 @@ def main() -> None:
             forced = ["--model", model, "--set", "epochs=30", "--set", "patience=30", "--out", runs / model]
             job_seconds(f"train {model}, 30 epochs", "train", "--data", data, *forced)
         if "predict" in jobs:
-            job_seconds(f"predict {models[-1]}", "predict", "--data", data, "--model", runs / models[-1])
+            job_seconds("predict", "predict", "--data", data, "--model", options.model or runs / models[-1])
         if "provenance" in jobs:
             job_seconds("provenance", "provenance", "--data", data)
+        if "links" in jobs:
+            job_seconds("provenance --no-flags", "provenance", "--data", data, "--no-flags")
+        if "parsing" not in jobs:
+            return
         overhead = min(
             job_seconds("prepare, tiny", "prepare", "--data", tiny, "--seed", n, memory=False) for n in range(3)
         )
