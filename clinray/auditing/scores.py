@@ -1,8 +1,8 @@
 """One score for each claim, the chance that it is wrong, and how much harm it would do if it were.
 
 The score is a logistic regression on the strongest finding of each signal. `benchmarks/audit_fit.py` fits the scorers
-in `weights.json`: one for the rules alone, and one for claims that a checker has judged too. Each has weights for charts
-in shorthand and for charts in prose, and mixes them. Shorthand leaves much unsaid that a draft rightly spells out, and a
+in `weights.json`: one for the rules alone, and one for claims that a checker has judged too. Each mixes its weights for
+charts in shorthand with those for charts in prose. Shorthand leaves much unsaid that a draft rightly spells out, and a
 checker reads it badly, so there the rules count for more.
 """
 
