@@ -45,6 +45,7 @@ def clinray_without_ray(monkeypatch, tmp_path):
 
     monkeypatch.setattr(runtime, "connected", connected)
     monkeypatch.setattr(runtime.Cluster, "warm_up", lambda cluster, load: None)
+    monkeypatch.setattr("clinray.pipelines.risk.train._head_start", lambda job, options: None)
     monkeypatch.setattr(runtime, "check_every_node_sees", lambda locations: None)
     monkeypatch.setattr(steps, "_run", lambda runner, name, do, todo, gpus: [do(*each) for each in todo.items()])
     monkeypatch.setenv("CLINRAY_RUNS", str(tmp_path / "runs"))

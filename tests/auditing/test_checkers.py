@@ -54,12 +54,12 @@ def test_a_checker_that_cannot_be_had_is_one_error_and_no_fallback(tiny, tmp_pat
 
 
 def test_the_checkers_verdict_decides_what_the_rules_leave_open(flags, answering):
-    assert flags(REWORDED, CHARTED, checker=answering(0.99, 0)) == []
+    assert flags(REWORDED, CHARTED, checker=answering(0.99, 0), threshold=0.05) == []
     assert flags(REWORDED, CHARTED, checker=answering(np.nan, np.nan), threshold=0) == flags(
         REWORDED, CHARTED, threshold=0
     )
     for answer, reason in (((0.002, 0.995), "contradicted"), ((0.002, 0.01), "unsupported")):
-        found = flags(REWORDED, CHARTED, checker=answering(*answer))
+        found = flags(REWORDED, CHARTED, checker=answering(*answer), threshold=0.05)
         assert [(flag["reason"], flag["source_text"]) for flag in found] == [(reason, CHARTED)]
 
 

@@ -251,3 +251,50 @@ def test_shorthand_that_bears_a_claim_out(flags, said, charted):
 def test_a_drug_that_no_vocabulary_has_is_known_by_its_order(flags):
     notes = "Home medications:\nZorvexal 10 mg daily", "Stop Zorvexal."
     assert [flag["reason"] for flag in flags("Medicines to take home:\nZorvexal 10 mg daily", *notes)] == ["superseded"]
+
+
+STOPPED_WARFARIN = (
+    "Home meds: warfarin 5 mg daily, metformin 500 mg BID.",
+    "GI bleed. Stop warfarin. Continue metformin.",
+)
+RISING = "Cr 1.1.", "Cr 1.9.", "Cr 2.8."
+
+
+@pytest.mark.parametrize(
+    ("said", "notes", "reasons"),
+    [
+        (
+            "Discharge meds:\n1. Metformin 500 mg BID\nStopped medications:\n1. Warfarin 5 mg daily",
+            STOPPED_WARFARIN,
+            [],
+        ),
+        ("Do not take:\n- Warfarin 5 mg daily", STOPPED_WARFARIN, []),
+        ("Discontinued medications:\n- Metformin 500 mg BID", STOPPED_WARFARIN, ["medication"]),
+        ("He had been taking warfarin 5 mg daily before admission.", STOPPED_WARFARIN, []),
+        ("He should resume warfarin.", STOPPED_WARFARIN, ["superseded"]),
+        ("Apixaban 5 mg BID", ("Apixaban 5 mg BID.", "If Hgb drops, stop apixaban."), []),
+        ("Ibuprofen 600 mg TID", ("Home meds: ibuprofen 600 mg TID.", "Stop all NSAIDs."), ["superseded"]),
+        (
+            "Amlodipine 5 mg daily",
+            ("Home meds: amlodipine 5 mg daily.", "Amlodipine 5 -> 10 mg daily."),
+            ["superseded"],
+        ),
+        (
+            "Lasix was raised from 40 mg to 20 mg.",
+            ("Home meds: Lasix 20 mg.", "Increase Lasix to 40 mg."),
+            ["medication"],
+        ),
+        ("Acetaminophen 500 mg, 2 tablets TID", ("Acetaminophen 1000 mg TID.",), []),
+        ("Oxycodone 5 mg every 6 hours", ("Oxycodone 5 mg q6h PRN pain.",), ["medication"]),
+        ("Amoxicillin 875 mg BID", ("Augmentin 875 mg BID.",), ["term"]),
+        ("Allergies: None", ("Allergies: penicillin",), ["negation"]),
+        ("Code status: Full", ("Full code.", "Now DNR/DNI."), ["superseded"]),
+        ("Creatinine improved from 2.8 to 1.1.", RISING, ["number"]),
+        ("Creatinine peaked at 1.9.", RISING, ["number"]),
+        ("Creatinine rose from 1.1 to a peak of 2.8.", RISING, []),
+        ("Blood cultures pending.", ("Blood cultures pending.", "Blood cultures grew MRSA."), ["superseded"]),
+        ("He had dyspnea without chest pain.", ("Denies chest pain but reports dyspnea.",), []),
+    ],
+)
+def test_a_course_is_followed_to_its_end(flags, said, notes, reasons):
+    assert [flag["reason"] for flag in flags(said, *notes)] == reasons

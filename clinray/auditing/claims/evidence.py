@@ -14,6 +14,7 @@ from clinray.auditing.record.shown import shown_by
 from clinray.text.clinical.concepts import CONDITION, DRUG, Concept, drug
 from clinray.text.clinical.context import DENIED, DOUBTED, ENDED, HELD
 from clinray.text.segment.layout import CAPITAL, COLON, NUMBER, STOP
+from clinray.text.segment.sections import ALLERGIES, CODE_STATUS
 
 _CANDIDATES, _COVER = 10, 4  # sentences
 _LEAST_GAIN = 0.06  # of a claim's weight, that a further sentence must add
@@ -52,6 +53,8 @@ class Evidence:
     def is_framing(self) -> bool:
         """Whether it says nothing that could be checked: "Here is a summary in 100 words:", or a heading."""
         words = self.claim.sentence.words
+        if self.clause.section in (ALLERGIES, CODE_STATUS) and not words[-1].layout & COLON:
+            return False
         titled = all(word.layout & CAPITAL for word in words if word.terms) and not words[-1].layout & STOP
         return bool(words[-1].layout & COLON or titled) and not (
             self.clause.mentions or (titled and self.clause.quantities)
@@ -184,6 +187,9 @@ class Evidence:
             for token in places[sentences == passage.sentence][:1].tolist():
                 return self.share(passage), range(token, token + 1)
         return 0.0, range(places[-1], places[-1] + 1) if len(places) else range(0)
+
+    def words_of(self, quantity: int) -> range:
+        return range(*self.record.reading.quantities[quantity].item()[:2])
 
     def share(self, passage: Passage) -> float:
         if passage not in self._known:

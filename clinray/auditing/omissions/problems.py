@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clinray.auditing.omissions.draft import Draft, held
+from clinray.auditing.omissions.draft import Draft
 from clinray.auditing.record.history import History
-from clinray.auditing.record.passages import Mention, Passage
+from clinray.auditing.record.passages import Mention, Passage, held
 from clinray.text.clinical.concepts import CONDITION, PROCEDURE, Concepts
 from clinray.text.clinical.context import DENIED, DOUBTED, OTHER, PAST, PLANNED, perhaps
 

@@ -13,8 +13,9 @@ from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.clinical.quantities import FREQUENCY, MASS
 from clinray.text.segment.layout import BRACKET, BULLET, COMMA, SLASH
 from clinray.text.segment.phrases import Phrases
-from clinray.text.segment.sections import ALLERGIES
+from clinray.text.segment.sections import ALLERGIES, CODE_STATUS
 from clinray.text.segment.signs import ARROW
+from clinray.text.word_lists import among
 
 FULL = "full"
 _QUALIFIED = frozenset(("other", "new", "food", "reaction", "contrast", "seasonal", "environmental"))
@@ -136,7 +137,11 @@ def code_statuses(record: Record) -> list[Status]:
     """Every statement of a code status, the summaries' too, but not one that is denied, unticked or "changed from"."""
     reading, names = record.reading, list(record.lexicon.lists("audit")["code_status"])
     labels, lengths = record.lexicon.compiled(_phrases).find(record.prose)
-    found = []
+    firsts = record.prose.bounds[:-1][record.prose.sections == CODE_STATUS]  # There, "Full" is enough.
+    bare = firsts[
+        among(record.prose.tokens.words, frozenset([FULL]))[record.prose.tokens.ids[firsts]] & (labels[firsts] == 0)
+    ]
+    labels[bare], lengths[bare], found = names.index(FULL) + 1, 1, []
     for start in record.in_time_order(np.flatnonzero(labels)).tolist():
         end, name = start + int(lengths[start]), names[labels[start] - 1]
         apart = (reading.prose.layout[max(start - 2, 0) : start] & COMMA).any()  # "would not want CPR, now DNR"

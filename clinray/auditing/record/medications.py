@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,16 +12,19 @@ from clinray.auditing.record.history import History
 from clinray.auditing.record.passages import Mention, Passage
 from clinray.auditing.record.record import Record
 from clinray.text.clinical import context as state
-from clinray.text.clinical.concepts import DRUG, RESULT, Concept
+from clinray.text.clinical.concepts import DRUG, DRUG_CLASS, RESULT, Concept, Concepts
 from clinray.text.clinical.context import CONTINUED, COURSE, ENDED, HELD, STARTED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
-from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, FREQUENCY, HINTED, MASS, TIME, VOLUME
+from clinray.text.clinical.quantities import ACTIVITY, AMOUNT, COUNT, FREQUENCY, HINTED, MASS, TIME, VOLUME
 from clinray.text.segment.layout import COMMA
-from clinray.text.segment.sections import AT_DISCHARGE, AT_HOME
+from clinray.text.segment.sections import AT_DISCHARGE, AT_HOME, HELD_DRUGS, STOPPED_DRUGS
 from clinray.text.segment.signs import ARROW
 
 STOPPED = ENDED | HELD
+_IF = frozenset(("if", "unless"))
+_LISTED = {STOPPED_DRUGS: ENDED, HELD_DRUGS: HELD}  # what a section says of a drug that it only lists
 _DOSED = (MASS, ACTIVITY, AMOUNT, VOLUME)
+_LEADING = 3  # words of a line, among which a listed drug stands
 _REGIMEN = 8  # words after a drug in which its route is given
 _LAST_NOTES, _A_LIST = 2, 3  # a line of these notes, with this many doses, may be the discharge list
 _RECENT = 40  # sentences; those before them are only searched for what was taken at home
@@ -39,11 +43,15 @@ class Order:
     routes: dict[str, int]  # with the token of each
     at_home: bool
     real: bool  # not denied, someone else's, or only thought of
+    former: list[int]  # the 5 of "from 5 to 10 mg"
+    tablets: float  # of the dose, at a time
+    as_needed: bool
 
     @property
     def decisive(self) -> bool:
         """Whether it says that the drug is now given, or that it is not."""
-        listed = self.doses or self.frequencies or self.passage.section == AT_DISCHARGE
+        heads_a_line = self.passage.section == AT_DISCHARGE and self.mention.start - self.passage.start < _LEADING
+        listed = self.doses or self.frequencies or heads_a_line
         return self.real and bool(self.action or (listed and not self.at_home))
 
 
@@ -78,15 +86,42 @@ def _order(passage: Passage, drugs: list[Mention], at: int, limit: int) -> Order
             doses.append(index)
         elif dimension == TIME and (doses or frequencies) and passage[start - 1].text in ("for", "x"):
             durations.append(index)
+    former = [dose for dose, following in pairwise(doses) if _is_former(passage, dose, following)]
+    doses = [dose for dose in doses if dose not in former]
     home = any(
         word.text == "home" and not word.states & state.CUE
         for word in passage.between(mention.start - 2, mention.start)
     )
     action = _action(passage, drugs, at, limit)
     unreal = mention.states & (state.DENIED | state.OTHER | state.DOUBTED | (0 if action else state.PLANNED))
+    if action & STOPPED and passage.has(_IF):  # "If it bleeds, stop apixaban."
+        action, unreal = 0, unreal or not doses
+    counts = (each for each in reading.quantities[passage.quantities] if mention.end <= each["start"] < limit)
+    tablets = next((float(each["value"]) for each in counts if each["dimension"] == COUNT), 1)
+    regimen = [word.text for word in passage.between(mention.end, limit)]
+    as_needed = ("up", "to") in pairwise(regimen) or not reading.lexicon.words("audit", "as_needed").isdisjoint(regimen)
     routes = _routes_in(passage, mention, min(limit, mention.end + _REGIMEN))
     return Order(
-        passage, mention, action, doses, frequencies, durations, routes, home or _lists_home(passage), not unreal
+        passage,
+        mention,
+        action,
+        doses,
+        frequencies,
+        durations,
+        routes,
+        home or _lists_home(passage),
+        not unreal,
+        former,
+        tablets,
+        as_needed,
+    )
+
+
+def _is_former(passage: Passage, dose: int, following: int) -> bool:
+    starts = passage.reading.quantity_starts
+    arrow = passage.reading.signs[starts[following]] & ARROW
+    return bool(arrow) or (
+        passage[max(starts[dose] - 1, passage.start)].text == "from" and passage[starts[following] - 1].text == "to"
     )
 
 
@@ -130,7 +165,7 @@ def _action(passage: Passage, drugs: list[Mention], at: int, limit: int) -> int:
     following = [word for word in passage.between(mention.end, limit) if not word.states & state.CUE][:1]
     if action & ENDED and following and following[0].text in lexicon.words("audit", "later"):
         return CONTINUED  # "Stop prednisone after Friday."
-    return action
+    return action or (_LISTED.get(passage.section, 0) if mention.start - passage.start < _LEADING else 0)
 
 
 def _is_swap(passage: Passage, old: Mention, new: Mention) -> bool:
@@ -183,7 +218,27 @@ def _course(history: History, drug: Concept) -> Course:
     record, sentences = history.record, history.sentences(drug.id)
     kept = (np.arange(len(sentences)) >= len(sentences) - _RECENT) | (record.prose.sections[sentences] == AT_HOME)
     orders = (order for sentence in sentences[kept].tolist() for order in record.remembered(_orders, sentence))
-    return Course([order for order in orders if order.mention.concept == drug])
+    own = [order for order in orders if order.mention.concept == drug]
+    groups = history.lexicon.compiled(Concepts).implied(drug) if own else frozenset()
+    stops = [stop for stop in history.remembered(_class_stops) if stop.mention.concept.id in groups]
+    told = {order.passage.note for order in own if order.action}
+    stops = [stop for stop in stops if stop.mention.start > own[0].mention.start and stop.passage.note not in told]
+    return Course(sorted(own + stops, key=lambda order: order.mention.start))
+
+
+def _class_stops(history: History) -> list[Order]:
+    """Orders such as "stop all NSAIDs", which name no drug."""
+    record, mentions = history.record, history.record.reading.mentions
+    classes = np.array([concept.kind == DRUG_CLASS for concept in mentions.concepts], bool)[mentions.numbers]
+    heads = mentions.ends[classes] - 1
+    heads = heads[(record.reading.context[heads] & ENDED != 0) & history.visible[record.note_of[heads]]]
+    return [
+        _order(passage, [mention], 0, passage.end)
+        for passage in map(record.around, heads[-_RECENT:].tolist())
+        if not passage.of_kind(DRUG)
+        for mention in passage.of_kind(DRUG_CLASS)
+        if mention.states & ENDED
+    ]
 
 
 def _orders(record: Record, sentence: int) -> list[Order]:

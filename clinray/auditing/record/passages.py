@@ -1,15 +1,17 @@
 """A sentence or a clause, as plain Python values. Only those that the audit looks at are ever made."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from clinray.text.clinical.abbreviations import abbreviates
 from clinray.text.clinical.clauses import NARRATIVE
 from clinray.text.clinical.concepts import Concept, Concepts
 from clinray.text.clinical.context import CUE
 from clinray.text.clinical.dates import Date, find_dates
 from clinray.text.clinical.reading import Reading
 from clinray.text.clinical.stems import plain_terms
-from clinray.text.segment.layout import NUMBER
+from clinray.text.segment.layout import NUMBER, UPPER
 
 
 class Mention(NamedTuple):
@@ -93,3 +95,19 @@ class Passage:
     def date_at(self, token: int) -> Date | None:
         place = self.reading.prose.tokens.starts[token]
         return next((date for date in self.dates if date.start <= place < date.end), None)
+
+
+def held(source: Passage, words: Iterable[Word], other: Passage) -> float:
+    """The share of a source's words that another sentence has: as themselves, as their concept, or spelled out."""
+    named = [range(mention.start, mention.end) for mention in source.mentions if mention.concept.id in other.keys]
+    texts = [word.text for word in other.words if word.terms]
+    found = [
+        word.terms[-1] in other.keys
+        or any(word.token in tokens for tokens in named)
+        or (
+            word.layout & UPPER
+            and any(abbreviates(word.text, texts[at : at + size]) for at in range(len(texts)) for size in (2, 3, 4))
+        )
+        for word in words
+    ]
+    return sum(map(bool, found)) / len(found)

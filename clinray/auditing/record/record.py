@@ -17,7 +17,7 @@ from clinray.text.clinical.quantities import FIGURES
 from clinray.text.clinical.reading import Reading, places_in
 from clinray.text.clinical.stems import plain_terms
 from clinray.text.segment.layout import UPPER
-from clinray.text.segment.sections import ALLERGIES
+from clinray.text.segment.sections import ALLERGIES, CODE_STATUS
 from clinray.text.segment.sentences import Prose
 from clinray.text.segment.signs import NEGATIVE, POSITIVE, SIGNED
 from clinray.text.word_lists import among
@@ -127,11 +127,12 @@ class Record(Memory):
 
     @cached_property
     def perishable(self) -> np.ndarray:
-        """Which sentences hold what can go out of date: a figure, a drug, an allergy or a code status. bool[S]."""
+        """Which sentences hold what can go out of date: a figure, a drug, an allergy, a code status or a test."""
         mentions, prose, quantities = self.reading.mentions, self.prose, self.reading.quantities
         drugs = np.array([concept.kind == DRUG for concept in mentions.concepts], bool)[mentions.numbers]
         directives = self.lexicon.words("audit", "allergy") | self.lexicon.words("audit", "of_code_status")
-        found = prose.sections == ALLERGIES
+        directives |= self.lexicon.words("audit", "pending")
+        found = np.isin(prose.sections, (ALLERGIES, CODE_STATUS))
         for tokens in (
             mentions.starts[drugs],
             quantities["start"][quantities["form"] == FIGURES],

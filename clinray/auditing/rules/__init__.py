@@ -15,9 +15,11 @@ from clinray.auditing.rules import (
     negation,
     numbers,
     opposites,
+    results,
     sides,
     superseded,
     terms,
+    trends,
     unsupported,
 )
 
@@ -31,7 +33,9 @@ RULES = (
     Rule(medications.check, on_copies=True),
     Rule(directives.check, on_copies=True),
     Rule(superseded.check, on_copies=True),
+    Rule(results.check, on_copies=True),
     Rule(numbers.check),
+    Rule(trends.check),
     Rule(dates.check),
     Rule(destination.check),
     Rule(sides.check),

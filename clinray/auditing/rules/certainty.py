@@ -45,7 +45,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 yield OVERSTATED.at(topic.words, evidence.closest(doubted)[1])
             elif done and not hedged:
                 yield from _never_plain(evidence, topic, states)
-        elif len(others) and told:
+        elif len(others) and (told or evidence.clause.section == "Past medical history"):
             yield SOMEONE_ELSES.at(topic.words, evidence.closest(others)[1])
         elif len(doubted) and topic.kind in (CONDITION, ORGANISM) and not hedged:
             yield SUSPECTED.at(topic.words, evidence.closest(doubted)[1])

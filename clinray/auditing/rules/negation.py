@@ -7,6 +7,7 @@ import numpy as np
 
 from clinray.auditing.claims.evidence import Evidence, Topic
 from clinray.auditing.findings import Finding, Signal
+from clinray.auditing.record.directives import stated_in
 from clinray.auditing.record.shown import shown_by
 from clinray.text.clinical.clauses import VERB
 from clinray.text.clinical.concepts import CONDITION, DRUG, ORGANISM, PROCEDURE, RESULT, STUDY
@@ -22,6 +23,8 @@ _RELATED, _CLOSE, _MARGIN = 0.25, 0.55, 0.15  # of the claim's weight
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
+    if stated_in(evidence.history, evidence.clause.start, evidence.clause.end):
+        return  # A code status is all denials, and has a rule of its own.
     for topic in evidence.topics:
         states = evidence.record.reading.context[topic.places]
         if topic.states & DENIED:

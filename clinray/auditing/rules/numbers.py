@@ -9,7 +9,7 @@ from clinray.auditing.findings import UNSUPPORTED, Finding, Signal
 from clinray.auditing.record.history import History
 from clinray.auditing.record.medications import orders_in
 from clinray.auditing.record.passages import Passage
-from clinray.text.clinical.quantities import FIGURES, FREQUENCY, HINTED, TIME, compare
+from clinray.text.clinical.quantities import COUNT, FIGURES, FREQUENCY, HINTED, TIME, compare
 from clinray.text.segment.layout import MASK
 
 VALUE = Signal("value_differs", "number", 4.5)
@@ -32,6 +32,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         words = range(ours[0]["start"], ours[0]["end"])
         if ours[0]["form"] == HINTED or index in dosed or _is_date(evidence, words.start):
             continue
+        if dosed and ours[0]["dimension"] == COUNT and not _counts_tablets(evidence):
+            continue  # The chart gives the whole dose, with which that of the tablets is compared.
         subject = record.measurements.subjects[index]
         tracked = record.measurements.is_tracked(subject) and ours[0]["dimension"] not in (TIME, FREQUENCY)
         if tracked:
@@ -48,6 +50,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 continue
         if not _is_implied(evidence, index):
             yield from _by_surroundings(evidence, ours, words)
+
+
+def _counts_tablets(evidence: Evidence) -> bool:
+    return any(COUNT in evidence.record.reading.quantities["dimension"][each.quantities] for each in evidence.cover)
 
 
 def _is_implied(evidence: Evidence, index: int) -> bool:

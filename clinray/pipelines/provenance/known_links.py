@@ -35,7 +35,9 @@ def find_links(source: Source, options: ProvenanceOptions) -> Location | None:
     own = None if options.summaries else find_table(source.folder, "matches")
     where = Location.of(options.gold) if options.gold else own
     if where and not is_the_authors(where):
-        source.reader.open(where, dict.fromkeys(MATCHES.names, values.strings), is_users=True)
+        source.reader.open(
+            where, dict.fromkeys(MATCHES.names, values.strings), {"accepted": values.strings}, is_users=True
+        )
         source.files.append(where)
     return where
 

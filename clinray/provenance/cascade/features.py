@@ -8,7 +8,7 @@ from numba import njit
 from clinray.provenance.cascade.keys import CONCEPT, FIGURE
 from clinray.provenance.cascade.shortlist import LENGTH, Shortlists
 from clinray.provenance.chart import Chart
-from clinray.text.clinical.context import CUE, DENIED, DOUBTED, ENDED, PLANNED, perhaps
+from clinray.text.clinical.context import CONTINUED, CUE, DENIED, DOUBTED, ENDED, OTHER, PLANNED, perhaps
 
 # Sums of the statement's key weights. `held`: the candidate has the key. `added`: and no better candidate does.
 _SUMS = (
@@ -25,7 +25,7 @@ _SUMS = (
 )
 HELD, ADDED, SOLE, FIGURES, ADDED_FIGURES, CONCEPTS, ADDED_CONCEPTS, PAIRED, OPPOSED, UNSURE = range(len(_SUMS))
 CLAUSE, FIRST_WORD, LAST_WORD, FIRST_SOURCE, LAST_SOURCE = range(len(_SUMS), len(_SUMS) + 5)
-_MAYBE_ABSENT, _NOWHERE = perhaps(DENIED | ENDED), -9
+_MAYBE_ABSENT, _NOWHERE = perhaps(DENIED | ENDED | OTHER), -9
 _NEAR = 2  # sentences
 FEATURES = (
     *("share", "share_of_best", "weight", "focus", "cosine", "cosine_of_best", "rank", "first", "further"),
@@ -176,7 +176,8 @@ def _compare(
 
 @njit(cache=True)
 def _denies(states: int, others: int) -> bool:
-    return states & DENIED != 0 and others & (_MAYBE_ABSENT | CUE) == 0
+    stops = states & ENDED != 0 and others & (CONTINUED | ENDED) == CONTINUED
+    return stops or (states & (DENIED | OTHER) != 0 and others & (_MAYBE_ABSENT | CUE) == 0)
 
 
 @njit(cache=True)

@@ -101,7 +101,11 @@ def whole_links(evidence: Evidence, settings: CascadeSettings, scorers: Scorers)
             links.append([wording.copy])
             continue
         own, near = chances[statement], wording.near_copy
-        if near and near.score >= LEAST_EDIT and own[wording.nearest] > 0:
+        if (
+            near
+            and near.score >= LEAST_EDIT
+            and own[wording.nearest] >= (settings.threshold if near.score < 1 else 1e-9)
+        ):
             edit = near._replace(score=near.score if near.score == 1 else own[wording.nearest])
             others = (
                 [] if near.score >= settings.edit_similarity else np.flatnonzero(own >= settings.threshold).tolist()

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from clinray.provenance.cascade.shortlist import Shortlists
 from clinray.provenance.chart import Chart
 from clinray.provenance.links import COPIED, EDITED, Link
-from clinray.text.clinical.context import CUE, DENIED, ENDED, perhaps
+from clinray.text.clinical.context import CUE, DENIED, ENDED, OTHER, perhaps
 from clinray.text.clinical.reading import token_context
 from clinray.text.copying.literal import first_place, literal_ids
 from clinray.text.copying.runs import RunIndex, copied_runs, index_runs, longest_prefix
@@ -43,7 +43,7 @@ class Copied:
     index: RunIndex
     places: dict[int, int]  # the source token at which each sentence that was copied whole first stood
     open: np.ndarray  # bool[statements], the others
-    denied: np.ndarray  # int8[T]: 1 for a word that is surely denied, -1 for one that is surely not, or 0
+    denied: np.ndarray  # int8[T]: 1 for a word that is surely denied or another's, -1 if surely not, or 0
 
 
 def find_copied(chart: Chart) -> Copied:
@@ -51,7 +51,9 @@ def find_copied(chart: Chart) -> Copied:
     prose, first = chart.prose, chart.first_statement
     index = index_runs(literal_ids(prose), prose.tokens.offsets[: chart.sources + 1])
     states = token_context(chart.reading, prose.tokens)[0]
-    denied = ((states & DENIED != 0).astype(np.int8) - (states & (perhaps(DENIED | ENDED) | CUE) == 0)) * prose.content
+    denied = (
+        (states & (DENIED | OTHER) != 0).astype(np.int8) - (states & (perhaps(DENIED | ENDED | OTHER) | CUE) == 0)
+    ) * prose.content
     places = {
         sentence: place
         for summary in chart.summaries

@@ -15,7 +15,9 @@ from clinray.text.word_lists import among, read_lists, word_set
 DEFAULT = "Default"  # the paper's name for text under no heading
 ALLERGIES, FAMILY_HISTORY, PENDING = "Allergies", "Family history", "Pending results"
 AT_HOME, AT_DISCHARGE = "Medication history", "Discharge medications"
-_OF_MEDICINES = ("medicines", "on_leaving", "on_arriving")  # lists of words
+CODE_STATUS = "Code status"
+STOPPED_DRUGS, HELD_DRUGS = "Stopped medications", "Held medications"
+_OF_MEDICINES = ("medicines", "on_leaving", "on_arriving", "stopping", "holding")  # lists of words
 _BOILERPLATE = "boilerplate"
 _LONGEST_HEADING = 8  # words
 _SHORTEST_BARE = 5  # characters; a line that only says "PE" or "Plan" needs its colon to be a heading
@@ -42,7 +44,8 @@ class Headings:
             for first in self._starts(layout, before, last):
                 phrase = tuple(tokens.words[i] for i in tokens.ids[first : last + 1])
                 alone = before[first] & LINE and layout[first] & CAPITAL and not before[first] & FULL
-                name = self.sections.get(phrase) or (_of_medicines(phrase) if alone else None)
+                opens = alone or (colon[last] and before[first] & LINE and layout[first] & CAPITAL)
+                name = self.sections.get(phrase) or (_of_medicines(phrase, line_end[last]) if opens else None)
                 if name and (
                     colon[last]
                     or (alone and (first < last or tokens.ends[last] - tokens.starts[first] >= _SHORTEST_BARE))
@@ -80,14 +83,15 @@ class Headings:
         return found
 
 
-def _of_medicines(phrase: Phrase) -> str | None:
+def _of_medicines(phrase: Phrase, ends_line: bool) -> str | None:
     """Lists of drugs have too many headings to name, but each says in some words when the drugs are taken."""
-    medicines, leaving, arriving = (word_set(name).intersection(phrase) for name in _OF_MEDICINES)
-    if not medicines or not (word_set("function") | word_set("of_lists")).issuperset(
-        {*phrase} - medicines - leaving - arriving
-    ):
+    medicines, leaving, arriving, stopping, holding = (word_set(name).intersection(phrase) for name in _OF_MEDICINES)
+    others = {*phrase}.difference(*map(word_set, (*_OF_MEDICINES, "function", "of_lists")))
+    if others or not (medicines or ends_line):
         return None
-    return AT_DISCHARGE if leaving else AT_HOME if arriving else None
+    if stopping or holding or ("not" in phrase and leaving):
+        return HELD_DRUGS if holding else STOPPED_DRUGS
+    return None if not medicines else AT_DISCHARGE if leaving else AT_HOME if arriving else None
 
 
 @cache

@@ -29,13 +29,14 @@ from clinray.text.segment.layout import (
     read_layout,
 )
 from clinray.text.segment.markup import readable
-from clinray.text.segment.sections import ALLERGIES, DEFAULT, FAMILY_HISTORY, Headings
+from clinray.text.segment.sections import ALLERGIES, DEFAULT, FAMILY_HISTORY, HELD_DRUGS, STOPPED_DRUGS, Headings
 from clinray.text.segment.tokens import Tokens, tokenize
 from clinray.text.word_lists import among, word_set
 
 _LONGEST = 150  # tokens; text without any punctuation is cut here
 _LONGEST_LABEL = 4  # words before a colon, as in "Heart rate: 80"
-_CLOSED = (ALLERGIES, FAMILY_HISTORY)  # sections that any heading ends, since they change what their lines mean
+# Any heading ends these sections, since they change what their lines mean.
+_CLOSED = (ALLERGIES, FAMILY_HISTORY, STOPPED_DRUGS, HELD_DRUGS)
 _FRACTIONS = "½¼¾⅓⅔"
 _LISTS = ("function", "leading", "titles", "shortened", "lettered")
 _FUNCTION, _LEADING, _TITLE, _SHORTENED, _LETTERED, _LETTER = (1 << i for i in range(6))

@@ -85,6 +85,8 @@ def test_a_sentence_that_fuses_three_notes_has_a_link_for_each_clause():
     [
         ("Chest pain at rest or on exertion.", "No chest pain at rest or on exertion."),
         ("There is no pleural effusion on the left side.", "There is a pleural effusion on the left side."),
+        ("Continue warfarin 5 mg daily.", "Discontinue warfarin 5 mg daily."),
+        ("She has advanced breast cancer.", "Her mother has advanced breast cancer."),
         ("She reported hemoptysis.", "Denies hemoptysis."),
     ],
 )

@@ -41,6 +41,7 @@ code_status:
 
 pending: pending outstanding awaited
 awaiting: yet available back sent await awaiting chase follow followed result results
+no_result: bed placement authorization auth approval insurance transfer transport discharge
 follow_up: >
   follow followup surveillance repeat recheck recommend recommended outpatient clinic reimage reimaging rescan arrange
   needs requested due advised suggest
@@ -48,7 +49,7 @@ gone_by: ago old previous previously prior last born gestation pod postoperative
 after_discharge: outpatient surveillance nonemergent nonurgent elective
 incidental: incidental incidentally
 to_be_followed: nodule nodular lesion mass cyst polyp aneurysm adenoma opacity lymphadenopathy
-advice: recommend recommended recommendation recommendations advise advised surveillance warrants warranted suggest suggested
+advice: workup recommend recommended recommendation recommendations advise advised surveillance warrants warranted suggest suggested
 routine: blood metabolic panel function electrolytes culture cultures swab urinalysis
 
 # With one of these, a sentence's subject describes the patient.
@@ -64,7 +65,8 @@ opposites: [increased decreased, increased reduced, improved worsened, better wo
   mild moderate, moderate severe, anterior posterior, proximal distal, medial lateral, superior inferior, male female,
   systolic diastolic, sensitive resistant, reduced preserved, ischemic hemorrhagic, gain loss, small large, partial complete,
   partial total, open laparoscopic, elective emergency, before after, rose fall, internal external, cervical lumbar,
-  stable unstable, displaced nondisplaced, ruptured unruptured, regular irregular, voluntary involuntary, won lost]
+  stable unstable, displaced nondisplaced, ruptured unruptured, regular irregular, voluntary involuntary, won lost,
+  succinate tartrate, extended immediate]
 # Names that are nearly the same, but never one for another.
 confusable: [ST elevation myocardial infarction = non-ST elevation myocardial infarction]
 # With one of these, a drug is one that the patient leaves on.
@@ -76,6 +78,12 @@ destinations: {home: home, facility: facility rehabilitation, hospice: hospice}
 discharged: discharged
 going: discharge discharged disposition transfer transferred going go goes today tomorrow accepted leaving left ready
 going_home: discharge
+# With one of these, it is not, or not yet.
+formerly: before prior previously formerly had
+conditions: if unless when once provided
+as_needed: needed required necessary
+highest: peak peaked highest maximum
+lowest: nadir lowest
 a_day_away: yesterday tomorrow overnight tonight night eve evening
 
 # A condition that a value shows, though no note names it. Ranges are those of each usual unit.

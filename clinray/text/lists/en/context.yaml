@@ -51,7 +51,7 @@ other:
     grandfather, grandparents, grandchild, grandson, granddaughter, cousin, parent, parents, son, daughter, niece, nephew,
     wife, husband, spouse, partner, relative, relatives, roommate, housemate, flatmate, friend, neighbor, neighbour,
     coworker, colleague, boyfriend, girlfriend, donor]
-relative_has: had has have died with developed suffered suffers diagnosed deceased passed history also
+relative_has: had has have died with developed suffered suffers diagnosed deceased passed history also allergic
 # A form's answers, and the verbs by which a cue governs a whole list before it: "A and B were stopped".
 answers_no: no n none nil negative absent denies denied never false nope
 answers_yes: yes y present positive true yeah yep
@@ -109,7 +109,7 @@ changed:
   either: [increased, decreased, reduced, lowered, raised, uptitrated, titrated, doubled, halved]
 
 # A cue's reach ends at one of these, though the clause goes on.
-stops: [is due to, except, aside from, apart from, other than, besides, because of, secondary to, due to, owing to, given, despite,
+stops: [but, is due to, except, aside from, apart from, other than, besides, because of, secondary to, due to, owing to, given, despite,
   therefore, thus, as a result, in view of, in the setting of, only]
 # These look like cues.
 harmless: [not only, gram negative, gram positive, whether or not, with or without, with and without, without and with,

@@ -298,6 +298,8 @@ by_context:
   "on": {at night: END}
   op: {operative: note, opening pressure: -NUMBER, outpatient: CAPITALS}
   or: {operating room: CAPITALS}
+  os: {left eye: drop drops eye od ou}
+  ou: {both eyes: drop drops eye od os}
   pad: {peripheral vascular disease: CAPITALS}
   path: {pathology: pending final surgical biopsy margin margins showed}
   pda: {posterior descending artery: svg rca lad graft, patent ductus arteriosus: murmur neonate preterm}

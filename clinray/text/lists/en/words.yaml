@@ -47,7 +47,7 @@ links: and so then which who whose while when after once as where until before s
 narrative: >
   able accordingly allow avoid clinic contact document drug each every function general hourly introduce judge laboratory nightly
   mouth oral orally abruptly advice alone assistance available change clear control correct deteriorate insert least leave poor poorly
-  postpone recheck recover recovery retain uneventful unremarkable occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
+  postpone recheck recover recovery retain uneventful unremarkable extended release occasion outpatient plus score single specialist sudden value weekly yield achieve acute additional administer admission admit advise afterwards ago already alongside appear
   appointment appropriate approximately arrange arrival arrive article ask assess assessment associate attend attribute
   became become began begin begun bring brought came care carry case cause check clinical clinically come commence
   complain complete complicate concern condition confirm consider consistent continue course current currently daily date
@@ -65,8 +65,10 @@ narrative: >
   symptom take taken team test therapy thereafter think thought time today told took total treat treatment try turn
   ultimately unchanged undergo undergone underwent use usual value various view visit want way week went word work year
 
-# A heading of these words alone begins the drugs that the patient leaves on, or else those that they came in on.
+# A heading of these words alone begins the drugs that the patient leaves on, came in on, or is not to take.
 medicines: medication medications medicine medicines meds drug drugs prescriptions rx
 on_leaving: discharge leaving take taking going transfer
 on_arriving: home outpatient admission prior pre preadmission arrival regular usual documented
-of_lists: list active current final updated new changed changes continued reconciled reconciliation supplies record time
+stopping: stop stopped discontinue discontinued ceased
+holding: hold held paused withheld suspended
+of_lists: following list active current final updated new changed changes continued reconciled reconciliation supplies record time
