@@ -6,6 +6,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+import clinray
+
 STORED = Path(__file__).parent / "format-1"
 PROBABILITIES = json.loads((STORED / "probabilities.json").read_text())
 
@@ -21,3 +23,11 @@ def test_stored_prepared_data_keeps_its_stays_notes_and_split(prepare):
     prepared = prepare(STORED / "prepared")
     assert list(prepared.stays.values()) == pq.read_table(STORED / "prepared/stays.parquet").to_pylist()
     assert (len(prepared.notes), prepared.cohort["window_hours"]) == (120, 24)
+
+
+@pytest.mark.parametrize("version", ["format-1", "format-2"])
+def test_a_stored_model_reads_denials_and_numbers_as_it_did_then(version):
+    expected = json.loads((STORED.parent / version / "readings.json").read_text())
+    model = clinray.load_model(STORED.parent / version / "tm-hgnn-plus")
+    found = {text: model.predict([text])["probability"][0].as_py() for text in expected}
+    assert found == pytest.approx(expected, abs=1e-5)
