@@ -7,14 +7,17 @@ from clinray.auditing.findings import Span
 from clinray.auditing.omissions.draft import Draft
 from clinray.auditing.record.days import is_for_later
 from clinray.auditing.record.history import History
-from clinray.auditing.record.passages import Mention, Passage, Word
+from clinray.auditing.record.passages import Mention, Passage, Word, held
 from clinray.text.clinical.clauses import VERB
-from clinray.text.clinical.concepts import CONDITION, PROCEDURE, STUDY, Concept
+from clinray.text.clinical.concepts import CONDITION, DRUG, PROCEDURE, STUDY, Concept
 from clinray.text.clinical.context import DENIED, PAST, PLANNED, perhaps
 from clinray.text.clinical.quantities import LENGTH
+from clinray.text.segment.layout import COMMA
 
 _AHEAD = "Discharge instructions"  # a section
 _PARTICULARS = 2
+_LAST_NOTES = 4
+_MENTIONED = 0.3  # of an arrangement's words
 _NEARBY = 3  # sentences after a finding in which its advice may stand
 
 
@@ -33,7 +36,30 @@ def missing(history: History, draft: Draft) -> Iterator[Span]:
     advice = set[int]().union(*(finding.advice for finding in findings))
     for passage, test in history.remembered(_requests):
         if passage.sentence not in advice and not any(test.concept.id in each.keys for each in ahead):
+            yield _with_its_reason(history, passage)
+    cited = advice | {passage.sentence for passage, _ in history.remembered(_requests)}
+    for passage in history.remembered(_arrangements):
+        words = [word for word in passage.words if word.telling]
+        if passage.sentence not in cited and all(held(passage, words, each) < _MENTIONED for each in draft.sentences):
             yield passage
+
+
+def _with_its_reason(history: History, request: Passage) -> Span:
+    """From the sentence before, if that has the finding and this has none."""
+    before = history.record.sentence(max(request.sentence - 1, 0))
+    explains = before.note == request.note and before.of_kind(CONDITION) and not request.of_kind(CONDITION)
+    return range(before.start, request.end) if explains and before.section == request.section else request
+
+
+def _arrangements(history: History) -> list[Passage]:
+    """What the last notes arrange for after the stay, without naming a test that a vocabulary has."""
+    lexicon, late = history.lexicon, history.visible.nonzero()[0][-_LAST_NOTES:]
+    return [
+        passage
+        for passage in history.passages(lexicon.stems("audit", "arranging"))
+        if passage.note in late and is_for_later(history, passage) and not passage.of_kind(DRUG)
+        if not passage.of_kind(STUDY, PROCEDURE) and sum(word.telling for word in passage.words) > 1
+    ]
 
 
 def _looks_ahead(sentence: Passage) -> bool:
@@ -80,7 +106,9 @@ def _findings(history: History) -> list[_Finding]:
         names = [
             word
             for word in passage.words
-            if word.terms and word.terms[-1] in kinds and not studies & {word.token + 1, word.token + 2}
+            if word.terms
+            and word.terms[-1] in kinds
+            and (word.layout & COMMA or not studies & {word.token + 1, word.token + 2})
         ]
         if not names and not incidental.isdisjoint(passage.keys):
             names = [passage[each.end - 1] for each in passage.of_kind(CONDITION)]

@@ -19,6 +19,7 @@ from clinray.text.word_lists import among
 
 FULL = "full"
 _QUALIFIED = frozenset(("other", "new", "food", "reaction", "contrast", "seasonal", "environmental"))
+_BECAUSE = ("given", "to", "of")  # "atovaquone given allergy" is to another drug
 _LONGEST_LIST = 8  # lines
 _NEAR = 5  # words between "allergy" and its drug
 
@@ -81,7 +82,8 @@ def allergens_in(passage: Passage) -> list[Mention]:
     return [
         drug
         for drug, token in zip(nearest, said, strict=True)
-        if drug and drug.start - _NEAR <= token <= drug.end + _NEAR
+        if drug and (drug.start - _NEAR <= token <= drug.end + _NEAR or (len(drugs) == 1 and token + 1 == passage.end))
+        if token < drug.start or passage[token - 1].text not in _BECAUSE
     ]
 
 

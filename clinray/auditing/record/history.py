@@ -15,7 +15,7 @@ from clinray.text.clinical.stems import terms_of
 from clinray.text.segment.tokens import tokenize
 
 _SHORTHAND, _PROSE = 0.25, 0.4  # shares of function words
-_ENOUGH = 200  # words, to tell how a chart is written
+_ENOUGH, _UNTOLD = 200, 0.3  # words that tell how a chart is written, and the fluency of one with none
 
 
 class History(Memory):
@@ -102,7 +102,8 @@ class History(Memory):
         prose = self.record.chart.prose
         content = prose.content[self.visible[prose.notes[prose.sentence_of]]]
         small = 1 - content.mean() if len(content) else 0
-        return float(np.clip((small - _SHORTHAND) / (_PROSE - _SHORTHAND), 0, 1)) * min(len(content) / _ENOUGH, 1)
+        measured, told = np.clip((small - _SHORTHAND) / (_PROSE - _SHORTHAND), 0, 1), min(len(content) / _ENOUGH, 1)
+        return float(told * measured + (1 - told) * _UNTOLD)
 
     @cached_property
     def years(self) -> set[int]:

@@ -39,9 +39,9 @@ code_status:
   no intubation: [do not intubate, not for intubation, not to be intubated]
   comfort: [comfort measures only, comfort measures, comfort care, comfort focused care, end of life care]
 
-pending: pending outstanding awaited
+pending: pending outstanding awaited incubating
 awaiting: yet available back sent await awaiting chase follow followed result results
-no_result: bed placement authorization auth approval insurance transfer transport discharge
+no_result: disposition plan bed placement authorization auth approval insurance transfer transport discharge
 follow_up: >
   follow followup surveillance repeat recheck recommend recommended outpatient clinic reimage reimaging rescan arrange
   needs requested due advised suggest
@@ -50,6 +50,7 @@ after_discharge: outpatient surveillance nonemergent nonurgent elective
 incidental: incidental incidentally
 to_be_followed: nodule nodular lesion mass cyst polyp aneurysm adenoma opacity lymphadenopathy
 advice: workup recommend recommended recommendation recommendations advise advised surveillance warrants warranted suggest suggested
+arranging: outpatient recheck repeat booked referral
 routine: blood metabolic panel function electrolytes culture cultures swab urinalysis
 
 # With one of these, a sentence's subject describes the patient.

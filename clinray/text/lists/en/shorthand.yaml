@@ -28,7 +28,7 @@ always: {
   nka: no known allergies, ngtd: no growth to date, nwb: non weight bearing, nonweightbearing: non weight bearing,
 
   # Results to come
-  not back yet: pending, not yet back: pending, is not back: is pending, are not back: are pending, in process: pending,
+  not back: pending, not back yet: pending, not yet back: pending, in process: pending,
   not yet resulted: pending, not yet reported: pending, not yet available: pending, not yet finalized: pending,
   not been finalized: pending, not yet returned: pending, not resulted: pending,
 
