@@ -24,7 +24,7 @@ from clinray.records.schema import STAYS, UNCATEGORISED
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def read_notes(notes: Any, reader: Reader) -> pa.Table:
+def read_notes(notes: Any, reader: Reader, called: str = "notes") -> pa.Table:
     """A `notes` table, from one note or several, each a text or a row. Notes without ids are numbered from 0."""
     if isinstance(notes, str) or (isinstance(notes, Mapping) and isinstance(notes.get("text"), str)):
         notes = [notes]
@@ -34,8 +34,8 @@ def read_notes(notes: Any, reader: Reader) -> pa.Table:
         notes = [note if isinstance(note, Mapping) else {"text": note} for note in notes]
     columns: dict[str, Convert] = dict.fromkeys(["note_id", "admission_id", "stay_id", "patient_id"], values.ids)
     columns |= {"category": values.strings, "time": reader.stamp, "text": values.texts}
-    given = _columns(notes, "notes", reader)
-    table = unstamped(_read(given, "notes", "text", columns))
+    given = _columns(notes, called, reader)
+    table = unstamped(_read(given, called, "text", columns))
     owner = next((name for name in ("admission_id", "stay_id", "patient_id") if has_any(table, name)), None)
     if owner and table[owner].null_count:
         raise InputError(f"{table[owner].null_count} of the notes have no {owner}; give it for all, or leave them out")

@@ -133,7 +133,7 @@ def _admission(summary: Any, notes: Any, reader: Reader) -> pa.Table:
     if not isinstance(summary, str | Mapping):
         raise InputError("summary should be a text, or a dict with a text and perhaps a note_id and time")
     row = {"note_id": "summary", **({"text": summary} if isinstance(summary, str) else summary), "category": SUMMARY}
-    own = conform(read_notes([row], reader), NOTES)
+    own = conform(read_notes([row], reader, "summary"), NOTES)
     sources = conform(read_notes(notes, reader), NOTES) if notes is None or len(notes) else NOTES.empty_table()
     if len(admissions := sources["admission_id"].unique()) > 1:
         raise InputError("the notes are of several admissions; trace one at a time, or use clinray provenance")

@@ -1,7 +1,6 @@
 """A word for its opposite, or L4 for L5, between the same neighbours."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ from clinray.auditing.findings import Finding, Signal
 from clinray.auditing.record.passages import Passage, Word
 from clinray.text.clinical.context import DENIED, perhaps
 from clinray.text.clinical.lexicon import Lexicon
+from clinray.text.clinical.stems import opposite_stems
 
 OPPOSITE = Signal("opposite", "term", 4)
 PREFIXED = Signal("opposite_prefix", "negation", 4)
@@ -34,7 +34,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _opposed(lexicon: Lexicon, ours: Word, passage: Passage) -> Iterator[tuple[Signal, Word]]:
-    listed, prefixed = lexicon.compiled(_opposites).get(ours.terms[-1], set()), _prefixed(ours.text)
+    listed, prefixed = lexicon.compiled(opposite_stems).get(ours.terms[-1], set()), _prefixed(ours.text)
     level = ours.text[0].isalpha() and not ours.text.isalpha() and _FIGURES.sub("0", ours.text)
     if level or passage.has(prefixed) or not listed.isdisjoint(passage.keys):
         for theirs in passage.words:
@@ -52,14 +52,6 @@ def _prefixed(word: str) -> frozenset[str]:
     return frozenset(
         added + [word.removeprefix(prefix) for prefix in _PREFIXES if len(word) - len(prefix) >= _SHORTEST]
     ) - {word}
-
-
-def _opposites(lexicon: Lexicon) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for first, second, *_ in (map(lexicon.stem, pair.split()) for pair in lexicon.lists("audit")["opposites"]):
-        found[first].add(second)
-        found[second].add(first)
-    return found
 
 
 def _beside_the_same(clause: Passage, ours: Word, passage: Passage, term: str) -> bool:

@@ -27,6 +27,7 @@ HELD, ADDED, SOLE, FIGURES, ADDED_FIGURES, CONCEPTS, ADDED_CONCEPTS, PAIRED, OPP
 CLAUSE, FIRST_WORD, LAST_WORD, FIRST_SOURCE, LAST_SOURCE = range(len(_SUMS), len(_SUMS) + 5)
 _MAYBE_ABSENT, _NOWHERE = perhaps(DENIED | ENDED | OTHER), -9
 _NEAR = 2  # sentences
+_OTHERWISE_THE_SAME = 0.8  # of a statement's weight
 FEATURES = (
     *("share", "share_of_best", "weight", "focus", "cosine", "cosine_of_best", "rank", "first", "further"),
     *("added", "added_weight", "added_focus", "sole", "sole_weight", "figures", "added_figures", "concepts"),
@@ -39,7 +40,7 @@ FEATURES = (
 class Described(NamedTuple):
     features: np.ndarray  # float32[statements, LENGTH, FEATURES]
     words: np.ndarray  # int64[statements, LENGTH, 4], the first and last plain token that the two share, on each side
-    opposed: np.ndarray  # bool[statements, LENGTH]: most of what the two share, one affirms and the other denies
+    opposed: np.ndarray  # bool[statements, LENGTH]: one denies most of what they share, or has a word's opposite
 
 
 def describe(chart: Chart, shortlists: Shortlists) -> Described:
@@ -99,7 +100,17 @@ def describe(chart: Chart, shortlists: Shortlists) -> Described:
     features = np.empty((*candidates.shape, len(FEATURES)), np.float32)
     for at, name in enumerate(FEATURES):
         features[..., at] = columns[name]
-    return Described(features, sums[..., FIRST_WORD:].astype(np.int64), columns["opposed"] > 0.5)
+    swapped = _swapped(shortlists, first)
+    opposed = (columns["opposed"] > 0.5) | (swapped > 0) & (held + swapped >= _OTHERWISE_THE_SAME * total)
+    return Described(features, sums[..., FIRST_WORD:].astype(np.int64), opposed)
+
+
+def _swapped(shortlists: Shortlists, first: int) -> np.ndarray:
+    """The weight of a statement's key for which the candidate has only the opposite, float64[statements, LENGTH]."""
+    pairs = shortlists.keys.opposites
+    ours, theirs = (shortlists.keys.of_sentences[:, side].toarray() for side in pairs.T)  # bool[S, pairs]
+    swaps = (ours & ~theirs)[first:, None] & (theirs & ~ours)[shortlists.candidates]
+    return (swaps * shortlists.weights[pairs[:, 0]]).max(2, initial=0)
 
 
 def _near_neighbours(chart: Chart, candidates: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from clinray.text.clinical.concepts import Concepts
 from clinray.text.clinical.reading import Reading
-from clinray.text.clinical.stems import plain_terms
+from clinray.text.clinical.stems import opposite_stems, plain_terms
 
 WORD, FIGURE, CONCEPT = range(3)  # kinds of key
 
@@ -18,6 +18,7 @@ class Keys:
     of_tokens: sparse.csr_array  # bool[T, keys]; a concept is at its last token
     of_sentences: sparse.csr_array  # bool[S, keys], sorted
     kinds: np.ndarray  # int8[keys]
+    opposites: np.ndarray  # int64[pairs, 2], keys such as those of left and right; each pair stands both ways round
 
 
 def read_keys(reading: Reading, sources: int) -> Keys:
@@ -39,7 +40,10 @@ def read_keys(reading: Reading, sources: int) -> Keys:
     of_sentences = _matrix(of_tokens.indices.copy(), of_tokens.indptr[prose.bounds], len(numbers))
     of_sentences.sum_duplicates()
     kinds = [CONCEPT if ":" in key else FIGURE if key[0].isdecimal() else WORD for key in numbers]
-    return Keys(of_tokens, of_sentences, np.array(kinds, np.int8))
+    opposed = lexicon.compiled(opposite_stems) | {"left": {"right"}, "right": {"left"}}
+    pairs = [(key, other) for key in opposed if key in numbers for other in opposed[key] if other in numbers]
+    opposites = np.array([[numbers[key] for key in pair] for pair in pairs], np.int64).reshape(-1, 2)
+    return Keys(of_tokens, of_sentences, np.array(kinds, np.int8), opposites)
 
 
 def _matrix(columns: np.ndarray, bounds: np.ndarray, width: int) -> sparse.csr_array:

@@ -59,7 +59,34 @@ def _read_yaml(file: Path) -> dict[str, Any]:
         raise InputError(f"the lexicon's {file.name} is not UTF-8 YAML with named lists; follow clinray's own")
     merged(read_lists(file.stem), lists, file.stem)  # so that a wrong form is refused before any work is done
     _check_keys(file.name, lists)
+    if file.stem == "shorthand":
+        _refuse_cues(lists.get("always", {}))
+    if file.stem == "concepts":
+        lists |= {kind: list(map(_tidy_names, lines)) for kind, lines in lists.items() if isinstance(lines, list)}
     return lists
+
+
+def _refuse_cues(always: dict[str, str]) -> None:
+    """Case is ignored, so NO for nitric oxide would turn every "no fever" into a fever."""
+    states = [reaches for reaches in read_lists("context").values() if isinstance(reaches, dict)]
+    cues = {cue for reaches in states for listed in reaches.values() for cue in listed}
+    for form, meaning in always.items():
+        if form.casefold() in cues and meaning:
+            raise InputError(
+                f'the lexicon would always spell out "{form}", which is also a word that denies, doubts or dates; '
+                "list it under by_context, with the words that stand near it"
+            )
+
+
+def _tidy_names(line: str) -> str:
+    """
+    >>> _tidy_names("zorvexal=zvx")
+    'zorvexal = zvx'
+    """
+    names = [name.strip() for name in line.split("=")]
+    if not all(any(map(str.isalpha, name)) for name in names):
+        raise InputError(f'the lexicon\'s concepts.yaml has a name with no letters in "{line}"; write NAME = SYNONYM')
+    return " = ".join(names)
 
 
 def _check_keys(name: str, lists: dict[str, Any]) -> None:

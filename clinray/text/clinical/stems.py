@@ -44,3 +44,12 @@ def terms_of(word: str, lexicon: Lexicon | None = None) -> tuple[str, ...]:
     [(), ('furosemid',), ('furosemid',), ('acut', 'kidney', 'injuri'), ('2',), ('1200.5',)]
     """
     return (lexicon or load_lexicon()).remembered(_terms)(word)
+
+
+def opposite_stems(lexicon: Lexicon) -> dict[str, set[str]]:
+    """For a stem, those that would change the meaning of a sentence that is otherwise the same."""
+    found: dict[str, set[str]] = {}
+    for first, second, *_ in (map(lexicon.stem, pair.split()) for pair in lexicon.lists("audit")["opposites"]):
+        found.setdefault(first, set()).add(second)
+        found.setdefault(second, set()).add(first)
+    return found

@@ -88,6 +88,9 @@ def test_a_sentence_that_fuses_three_notes_has_a_link_for_each_clause():
         ("Continue warfarin 5 mg daily.", "Discontinue warfarin 5 mg daily."),
         ("She has advanced breast cancer.", "Her mother has advanced breast cancer."),
         ("She reported hemoptysis.", "Denies hemoptysis."),
+        ("Creatinine increased overnight.", "Creatinine decreased overnight."),
+        ("Left hip fracture was repaired.", "Right hip fracture was repaired."),
+        ("The isolate was sensitive to meropenem.", "Isolate resistant to meropenem."),
     ],
 )
 def test_no_link_goes_to_a_source_that_says_the_opposite(said, opposite):
