@@ -23,6 +23,7 @@ from clinray.provenance.cascade.wording import Wording, compare_wording, find_co
 from clinray.provenance.chart import Chart
 from clinray.provenance.links import COPIED, LEAST_EDIT, PARAPHRASED, Link
 from clinray.provenance.settings import CascadeSettings
+from clinray.text.segment.layout import COMMA
 from clinray.text.segment.sentences import Prose
 from clinray.text.vectors.encoders import Embeddings
 
@@ -121,24 +122,32 @@ def whole_links(evidence: Evidence, settings: CascadeSettings, scorers: Scorers)
 def _paraphrases(evidence: Evidence, statement: int, chances: np.ndarray, places: list[int]) -> list[Link]:
     """Where a sentence fuses several notes, each link has only the clauses that bear on it.
 
-    On the summary's side that needs each clause to have a source of its own.
+    On the summary's side that needs each clause, or else each stretch between commas, to have a source of its own.
     """
     chart, sources = evidence.chart, evidence.candidates[statement, places].tolist()
     ours = [chart.prose.tokens_of(chart.first_statement + statement)] * len(places)
     theirs = list(map(chart.prose.tokens_of, sources))
     if len({chart.prose.notes[source] for source in sources}) > 1:
         words = evidence.described.words[statement, places].tolist()
-        narrowed, theirs = ([_clauses(chart, *each[side : side + 2]) for each in words] for side in (0, 2))
-        ours = narrowed if all(before[1] <= after[0] for before, after in pairwise(sorted(narrowed))) else ours
+        theirs = [_clauses(chart, *each[2:]) for each in words]
+        narrowings = ([_clauses(chart, *each[:2], at_commas) for each in words] for at_commas in (False, True))
+        ours = next(filter(_are_apart, narrowings), ours)
     return sorted(
         Link(*own, *other, chances[at], PARAPHRASED) for own, other, at in zip(ours, theirs, places, strict=True)
     )
 
 
-def _clauses(chart: Chart, first: int, last: int) -> tuple[int, int]:
+def _are_apart(spans: list[tuple[int, int]]) -> bool:
+    return all(before[1] <= after[0] for before, after in pairwise(sorted(spans)))
+
+
+def _clauses(chart: Chart, first: int, last: int, at_commas: bool = False) -> tuple[int, int]:
     """The written tokens of the clauses from that of one plain token to that of another."""
     reading, (start, end) = chart.reading, chart.prose.tokens_of(chart.reading.prose.sentence_of[first])
     plain = reading.clauses[[reading.clause_of[first], reading.clause_of[last] + 1]]
+    if at_commas:
+        cuts = plain[0] + 1 + np.flatnonzero(reading.prose.layout[slice(*plain)] & COMMA)
+        plain = np.array([cuts[cuts <= first].max(initial=plain[0]), cuts[cuts > last].min(initial=plain[1])])
     starts = chart.prose.tokens.starts[start:end]
     opening, closing = reading.prose.tokens.starts[plain[0]], reading.prose.tokens.ends[plain[1] - 1]
     return start + int(starts.searchsorted(opening, "right")) - 1, start + int(starts.searchsorted(closing))

@@ -53,7 +53,7 @@ def test_masks_do_not_break_a_copy(mask):
 
 
 def test_kinds():
-    edited = CT.replace("small", "large")
+    edited = CT.replace("small", "loculated")
     reworded = "Purulent output continued for 3 days once the radiologists had inserted their drain."
     assert traced(f"{edited} He enjoys sailing and collects stamps. {reworded}", [f"{CT} {DIET}", DRAIN, OTHER]) == [
         ("edited", edited, "0", CT),
@@ -80,6 +80,16 @@ def test_a_sentence_that_fuses_three_notes_has_a_link_for_each_clause():
     assert found[0][3] == "CT abd: sm abscess by sigmoid colon"
 
 
+def test_links_are_cut_at_commas_where_one_clause_has_several_sources():
+    notes = ["Vancomycin started.", "Colonoscopy done today.", "Transfused 2 units."]
+    found = traced("He received vancomycin, underwent colonoscopy and was transfused.", notes, threshold=0.2)
+    assert [said for _, said, _, _ in found] == [
+        "He received vancomycin",
+        "underwent colonoscopy",
+        "and was transfused.",
+    ]
+
+
 @pytest.mark.parametrize(
     ("said", "opposite"),
     [
@@ -89,6 +99,7 @@ def test_a_sentence_that_fuses_three_notes_has_a_link_for_each_clause():
         ("She has advanced breast cancer.", "Her mother has advanced breast cancer."),
         ("She reported hemoptysis.", "Denies hemoptysis."),
         ("Creatinine increased overnight.", "Creatinine decreased overnight."),
+        (CT.replace("small", "large"), CT),
         ("Left hip fracture was repaired.", "Right hip fracture was repaired."),
         ("The isolate was sensitive to meropenem.", "Isolate resistant to meropenem."),
     ],
