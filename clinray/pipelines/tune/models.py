@@ -20,7 +20,7 @@ from clinray.risk.tasks.outcome import Outcome
 from clinray.settings import Settings
 
 if TYPE_CHECKING:
-    from clinray.pipelines.risk.fits import Fit, gpus_for_models
+    from clinray.pipelines.risk.fits import Fit
     from clinray.risk.features.corpus import Corpus
     from clinray.risk.features.vocabulary import Features
 
@@ -31,7 +31,7 @@ class RiskTuning:
         experiment = begin_experiment(launch, options, [self.name])
         import ray
 
-        from clinray.pipelines.risk.fits import Fitter
+        from clinray.pipelines.risk.fits import Fitter, gpus_for_models
         from clinray.pipelines.runtime.cluster import users_errors
 
         self.job, self.tracker, [self.split] = experiment.job, experiment.tracker, experiment.folds
