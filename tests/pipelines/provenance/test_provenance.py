@@ -150,7 +150,8 @@ def test_the_files_keep_the_columns_of_the_first_release(audited):
 
 
 def test_no_flags_only_links(clinray_without_ray, ward, tmp_path):
-    drafts = write(tmp_path / "drafts.jsonl", [{"admission_id": "a0", "text": finding(0).replace("left", "right")}])
+    drafts = write(tmp_path / "drafts.jsonl", [{"admission_id": "a0", "text": finding(0).replace("10", "45")}])
+    assert len(rows(clinray_without_ray("provenance", "--data", ward, "--summaries", drafts), "flags")) == 1
     out = clinray_without_ray("provenance", "--data", ward, "--summaries", drafts, "--no-flags")
     assert (len(rows(out, "matches")), rows(out, "flags")) == (1, [])
     assert len((out / "flags.csv").read_text().splitlines()) == 1
