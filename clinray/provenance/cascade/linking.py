@@ -130,7 +130,7 @@ def _paraphrases(evidence: Evidence, statement: int, chances: np.ndarray, places
     if len({chart.prose.notes[source] for source in sources}) > 1:
         words = evidence.described.words[statement, places].tolist()
         theirs = [_clauses(chart, *each[2:]) for each in words]
-        narrowings = ([_clauses(chart, *each[:2], at_commas) for each in words] for at_commas in (False, True))
+        narrowings = ([_clauses(chart, each[0], each[1], at_commas) for each in words] for at_commas in (False, True))
         ours = next(filter(_are_apart, narrowings), ours)
     return sorted(
         Link(*own, *other, chances[at], PARAPHRASED) for own, other, at in zip(ours, theirs, places, strict=True)
