@@ -1,11 +1,10 @@
-import string
-
 import numpy as np
 import pytest
 
 import clinray
 from clinray.auditing.checkers import DEFAULT_CHECKER, load_checker
 from clinray.text.vectors import hub
+from tests.bert import save_tiny_bert
 
 REWORDED, CHARTED = "Her breathing became easier.", "Breathing is less laboured."
 
@@ -13,25 +12,10 @@ REWORDED, CHARTED = "Her breathing became easier.", "Breathing is less laboured.
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
     """Makes the folder of an untrained classifier with these labels, whose word pieces are letters."""
-    import torch
-    from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
 
     def make(*labels):
-        folder = tmp_path_factory.mktemp("checker")
-        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase]
-        pieces += [f"##{letter}" for letter in string.ascii_lowercase]
-        BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-        torch.manual_seed(0)
-        sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-        config = BertConfig(
-            vocab_size=len(pieces),
-            max_position_embeddings=64,
-            id2label=dict(enumerate(labels)),
-            initializer_range=0.5,
-            **sizes,
-        )
-        BertForSequenceClassification(config).save_pretrained(folder)
-        return str(folder)
+        options = {"id2label": dict(enumerate(labels)), "initializer_range": 0.5}
+        return save_tiny_bert(tmp_path_factory.mktemp("checker"), "BertForSequenceClassification", **options)
 
     return make
 
