@@ -47,9 +47,10 @@ def labels(evidence: Evidence, known: Known) -> np.ndarray:
     """
     chart, found = evidence.chart, np.full(evidence.candidates.shape, np.nan)
     for statement, candidates in enumerate(evidence.candidates.tolist()):
-        rows = links_of(evidence, statement, known)
-        for at, source in enumerate(candidates if rows is not None else ()):
-            if source >= 0 and rows is not None:
+        if (rows := links_of(evidence, statement, known)) is None:
+            continue
+        for at, source in enumerate(candidates):
+            if source >= 0:
                 note, start, end = (
                     chart.note_ids[chart.prose.notes[source]],
                     chart.prose.starts[source],
