@@ -21,13 +21,13 @@ from scipy.special import logit
 
 from clinray.api.prediction import Predictor
 from clinray.records.schema import hours_between
-from clinray.risk.evidence import evidence_of
+from clinray.risk.evidence import explained
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.learning import fit_features, train_model
 from clinray.risk.model import Model
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks.classes import Classes
 from clinray.text.clinical.lexicon import load_lexicon
 
 SHARE, TIMED_STAYS = 0.05, 60
@@ -45,7 +45,7 @@ def read(folder: Path) -> Corpus:
 
 def faithfulness(model: Model, test: Corpus, frequencies: np.ndarray) -> tuple[float, float]:
     """The mean fall without the strongest words, and the mean distance moved without random ones."""
-    weights, random = model.explain(test)[1], np.random.default_rng(0)
+    weights, random = next(model.explain(test)[1])[1].tokens, np.random.default_rng(0)
     strongest, matched = np.zeros((2, len(weights)), bool)
     rarity = np.log1p(frequencies[test.tokens])
     for start, end in pairwise(test.token_offsets):
@@ -55,13 +55,13 @@ def faithfulness(model: Model, test: Corpus, frequencies: np.ndarray) -> tuple[f
             distance = np.abs(rarity[start:end] - rarity[token]).clip(np.log(2)) + random.random(end - start) / 100
             matched[start + np.argmin(distance + 100 * (strongest[start:end] | matched[start:end]))] = True
     before = model.probabilities(test)
-    explained = np.arange(len(test)), np.full(len(test), 1) if len(model.classes) == 2 else before.argmax(axis=1)
+    shown = np.arange(len(test)), np.full(len(test), 1) if before.shape[1] == 2 else before.argmax(axis=1)
 
     def change(deleted: np.ndarray) -> np.ndarray:
         kept = np.flatnonzero(~deleted)
         offsets = np.searchsorted(kept, test.note_offsets)
         without = replace(test, tokens=test.tokens[kept], absent=test.absent[kept], note_offsets=offsets)
-        return logit(model.probabilities(without)[explained]) - logit(before[explained])
+        return logit(model.probabilities(without)[shown]) - logit(before[shown])
 
     return -change(strongest).mean(), np.abs(change(matched)).mean()
 
@@ -77,7 +77,7 @@ def cost(model: Model, test: Corpus) -> tuple[float, float]:
         between = time.perf_counter()
         read = ReadNotes(stay.notes.append_column("stay_id", ids(stay)), model.lexicon)
         corpus = read.corpus(stay.stays, keep_text=True)
-        evidence_of(corpus, read, model.explain(corpus)[1])
+        explained(model, corpus, read)
         seconds.append([between - start, time.perf_counter() - start])
     return tuple(np.median(seconds, axis=0))
 
@@ -97,8 +97,8 @@ def main() -> None:
         settings = MODELS[name].settings()
         model = train_model(name, settings, fit_features(name, settings, train, 0), train, val, Classes(classes), 0)
         model.about = {"task": "label", "window_hours": "all", "protocol": "default"}
-        (fall, moved), (plain, explained) = faithfulness(model, test, train.word_counts()), cost(model, test)
-        times = f"{plain * 1e3:>12.1f}{explained * 1e3:>11.1f}{explained / plain:>8.1f}"
+        (fall, moved), (plain, told) = faithfulness(model, test, train.word_counts()), cost(model, test)
+        times = f"{plain * 1e3:>12.1f}{told * 1e3:>11.1f}{told / plain:>8.1f}"
         print(f"{name:<14}{fall:>8.3f}{moved:>8.3f}{fall / moved:>8.1f}{times}", flush=True)
 
 

@@ -20,9 +20,10 @@ from clinray.pipelines.runtime.capacity import gpu_fault
 from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.events import Events
 from clinray.risk.learning import fit_features, train_model
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.settings import MODELS, TmHgnnSettings
-from clinray.risk.tasks.classes import Classes
 from clinray.risk.training.loop import Trainer
 from clinray.text.clinical.lexicon import load_lexicon
 
@@ -42,10 +43,9 @@ def stays(count: int, seed: int) -> Corpus:
             about = {"stay_id": stay, "note_id": f"{stay}-{hour}", "category": f"c{hour % 3}", "hours": float(hour)}
             notes.append(about | {"text": " ".join(words)})
     table = pa.table({"stay_id": ids, "patient_id": ids, "label": labels})
-    rates = (80 + 10 * labels + random.integers(20, size=count)).astype(str)
-    events = {"stay_id": ids, "hours": np.ones(count), "variable": [HEART_RATE] * count, "value": rates}
+    rates = 80 + 10 * labels + random.integers(20, size=count)
     corpus = ReadNotes(pa.Table.from_pylist(notes), load_lexicon()).corpus(table, keep_text=True)
-    return replace(corpus, events=pa.table(events))
+    return replace(corpus, events=Events.of(*([(1, HEART_RATE, rate)] for rate in rates)))
 
 
 def check(name: str, device: str, train: Corpus, val: Corpus, encoder: str) -> bool:

@@ -15,13 +15,13 @@ import time
 import numpy as np
 import torch
 
-from clinray.risk.features.corpus import offsets_of
+from clinray.risk.features.runs import offsets_of
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs, distinct_words
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.settings import TmHgnnSettings
-from clinray.risk.tasks.classes import Classes
 from clinray.risk.training.loop import Trainer
 
 MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "8000000000"}

@@ -7,8 +7,13 @@ from clinray.compiled import ensure_cache
 
 ensure_cache()
 
-__all__ = ["InputError", "audit", "load_model", "omissions", "trace"]
-_HOMES = {"InputError": "errors", "load_model": "api.prediction"}
+__all__ = ["InputError", "NotesClassifier", "audit", "load_model", "omissions", "trace", "train"]
+_HOMES = {
+    "InputError": "errors",
+    "load_model": "api.prediction",
+    "train": "api.training",
+    "NotesClassifier": "api.estimator",
+}
 _HOMES |= dict.fromkeys(["audit", "omissions", "trace"], "api.tracing")
 
 

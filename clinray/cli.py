@@ -20,6 +20,7 @@ _PLACEHOLDERS = {"data": "PATH", "out": "DIR"} | dict.fromkeys(["table", "column
 _PLACEHOLDERS |= dict.fromkeys(["drop", "allow"], "NAME")
 _PLACEHOLDERS |= dict.fromkeys(["summaries", "gold", "gold_omissions", "headings"], "FILE")
 _PLACEHOLDERS |= {"lexicon": "DIR", "checker": "MODEL|URL|none", "checker_requests": "N", "checker_timeout": "SECONDS"}
+_PLACEHOLDERS |= {"events": "FILE|source", "site": "COLUMN", "comparator": "COLUMN", "covariates": "A,B"}
 _FULL = ("No space left on device", "Disk quota exceeded", "disk is full", "OutOfDiskError")
 
 

@@ -37,7 +37,7 @@ def hospital(tmp_path_factory):
 def clinray_without_ray(monkeypatch, tmp_path):
     """Runs a job's Ray Data steps in this process, one after another. Returns its folder, or raises InputError."""
     from clinray.pipelines.runtime import cluster as runtime
-    from clinray.pipelines.runtime import steps
+    from clinray.pipelines.runtime import runner
 
     @contextmanager
     def connected(scratch):
@@ -47,7 +47,7 @@ def clinray_without_ray(monkeypatch, tmp_path):
     monkeypatch.setattr(runtime.Cluster, "warm_up", lambda cluster, load: None)
     monkeypatch.setattr("clinray.pipelines.risk.train._head_start", lambda job, options: None)
     monkeypatch.setattr(runtime, "check_every_node_sees", lambda locations: None)
-    monkeypatch.setattr(steps, "_run", lambda runner, name, do, todo, gpus: [do(*each) for each in todo.items()])
+    monkeypatch.setattr(runner, "_run", lambda runner, name, do, todo, gpus: [do(*each) for each in todo.items()])
     monkeypatch.setenv("CLINRAY_RUNS", str(tmp_path / "runs"))
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     numbers = count()

@@ -1,31 +1,36 @@
 """A saved model, for scoring notes from Python."""
 
 import os
+import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinray.api.tables import read_notes, read_stays
+from clinray.api.tables import in_memory, read_notes, read_stays, stays_in
 from clinray.errors import InputError
 from clinray.records.categories import listing, safe_counts, tally_categories
-from clinray.records.columns import has_any, look_up, with_column
+from clinray.records.columns import has_any, look_up, with_column, without
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Reader, refuse_repeats
+from clinray.records.measurements import plain_measurements
 from clinray.records.placing import is_anothers
-from clinray.records.schema import UNCATEGORISED, oldest_first
+from clinray.records.schema import AT_HOURS, LEFT_OUT, UNCATEGORISED, oldest_first
 from clinray.records.spellings import spelled_as
-from clinray.risk.cohort.eligibility import over_by_then, with_windows
+from clinray.risk.cohort.covariates import with_covariates
+from clinray.risk.cohort.eligibility import at_each_hour, over_by_then, with_plain_ids, with_windows
+from clinray.risk.cohort.measured import events_in_windows
 from clinray.risk.cohort.timing import refuse_unmapped_ends
 from clinray.risk.cohort.window import Window
 from clinray.risk.features.context import ReadNotes
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.features.vocabulary import category_key
-from clinray.risk.model import DESCRIPTION, Model
+from clinray.risk.model import DESCRIPTION, FILES, Model
 from clinray.risk.seen import was_seen
-from clinray.risk.settings import MODELS
 
 _READ = ["stay_id", "admission_id", "patient_id", "start", "end", "prediction_time", "reads_summaries"]
 
@@ -40,41 +45,86 @@ def load_model(path: str | os.PathLike[str]) -> "Predictor":
 
 @dataclass(frozen=True)
 class Predictor:
+    """Its methods all take `notes`, and perhaps `stays` and `events`.
+
+    `notes` is the texts of one stay, or a `notes` table: Arrow, pandas or a list of dicts, of which only `text` is
+    required. `stays`, a table of the same kinds, gives each stay's `start` or `prediction_time`, and its covariates;
+    the notes' own table may hold those instead. Notes and events after the model's window are then left out, as in
+    the job. Without a time, all of an admission's notes are read. Summaries and records of death are left out either
+    way. Columns and categories are mapped as they were in training.
+    """
+
     model: Model
 
-    def predict(self, notes: Any, stays: Any = None, *, other_hospital: bool = False) -> pa.Table:
-        """A row for each stay, with the columns of predictions.parquet.
+    def predict(self, notes: Any, stays: Any = None, events: Any = None, *, other_hospital: bool = False) -> pa.Table:
+        """A row for each stay, with the columns of predictions.parquet. With `other_hospital`, no id is taken for a
+        training patient's."""
+        corpus = self.read(notes, stays, events)[0]
+        seen = was_seen(
+            self.model.about, corpus.stays.append_column("digest", [corpus.digests()]), by_id=not other_hospital
+        )
+        return with_plain_ids(
+            self.model.predictions(corpus).append_column("seen_in_training", pa.array(seen)), corpus.stays
+        )
 
-        `notes` is the texts of one stay, or a `notes` table: Arrow, pandas or a list of dicts, of which only `text` is
-        required. `stays`, a table of the same kinds, gives each stay's `start` or `prediction_time`; notes after the
-        model's window are then left out, as in the job. Without it, each admission is a stay that began with its
-        first note, and all its notes are read. Summaries and records of death are left out either way. Columns and
-        categories are mapped as they were in training. With `other_hospital`, no id is taken for a training patient's.
-        """
-        if MODELS[self.model.name].reads == "events":
+    def explain(self, notes: Any, stays: Any = None, events: Any = None) -> pa.Table:
+        """The words and values behind each prediction, with the columns of evidence.parquet."""
+        if not self.model.gives_evidence:
+            raise InputError(f"{self.model.name} gives no evidence; tm-hgnn-plus, tm-hgnn and tfidf do")
+        from clinray.risk.evidence import explained
+
+        corpus, read = self.read(notes, stays, events)
+        return with_plain_ids(explained(self.model, corpus, read).evidence, corpus.stays)
+
+    def embed(self, notes: Any, stays: Any = None, events: Any = None) -> np.ndarray:
+        """A vector for each stay, in the order of `predict`'s rows: float32[stays, dimensions]."""
+        return self.model.embeddings(self.read(notes, stays, events)[0])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As the `model/` folder of `train`. It replaces a model that is there, and nothing else."""
+        folder = Location.of(path)
+        if folder.exists() and (not folder.is_folder() or {file.name for file in folder.children()} - set(FILES)):
+            raise InputError(f"{folder} already holds other files; choose a new folder")
+        self.model.save(folder)
+
+    def read(self, notes: Any, stays: Any = None, events: Any = None) -> tuple[Corpus, ReadNotes]:
+        """What the model reads of them. Data that is not like the model's own is refused, or warned of."""
+        if self.model.reads == "events":
             raise InputError(f"{self.model.name} reads chart and lab events, not notes; use clinray predict")
-        corpus = self.corpus(notes, stays)
+        if self.model.question.events != (events is not None):
+            raise InputError(
+                "the model learnt from events; give a table of them as events="
+                if events is None
+                else "the model did not learn from events; leave them out"
+            )
+        corpus, read = self._read(notes, stays, events)
         if corpus.notes["category"].unique().to_pylist() != [UNCATEGORISED]:  # Bare texts have no category to map.
             patients = pc.coalesce(corpus.stays["patient_id"], corpus.stays["stay_id"]).take(
                 owners_of(corpus.stay_offsets)
             )
             self.check_categories([tally_categories(corpus.notes["category"], patients)], "rename each as")
-        seen = was_seen(
-            self.model.about, corpus.stays.append_column("digest", [corpus.digests()]), by_id=not other_hospital
-        )
-        return self.model.predictions(corpus).append_column("seen_in_training", pa.array(seen))
-
-    def corpus(self, notes: Any, stays: Any = None) -> Corpus:
-        """What the model reads of `notes`."""
-        reader, question = Reader(earlier=self.model.about.get("mappings", {})), self.model.question
-        notes = read_notes(notes, reader)
-        if windowless := stays is None:
-            firsts = [("time", "min"), ("patient_id", "min")]
-            stays = notes.group_by("admission_id", use_threads=False).aggregate(firsts)
-            stays = stays.rename_columns(
-                {"admission_id": "stay_id", "time_min": "start", "patient_id_min": "patient_id"}
+        if corpus.events:
+            self.check_events(self.model.unknown_events(corpus), len(corpus.events.values))
+        if (unknown := self.model.unknown_words(corpus) / len(corpus.tokens)) > 0.5:
+            warnings.warn(
+                f"{unknown:.0%} of these words are unknown to the model, so its predictions rest on little",
+                stacklevel=3,
             )
-        stays = read_stays(stays, reader, mapped=not windowless)
+        return corpus, read
+
+    def _read(self, given: Any, stays: Any, events: Any) -> tuple[Corpus, ReadNotes]:
+        reader, question = Reader(earlier=self.model.about.get("mappings", {})), self.model.question
+        notes = read_notes(given, reader)
+        is_mapped = stays is not None
+        stays = read_stays(
+            stays if is_mapped else stays_in(given, notes, reader, question.covariates), reader, mapped=is_mapped
+        )
+        windowless = not is_mapped and not (
+            has_any(stays, "start") or has_any(stays, "prediction_time") or has_any(stays, "end")
+        )
+        if windowless:  # Each stay began with its first note.
+            firsts = notes.group_by("admission_id").aggregate([("time", "min")])
+            stays = with_column(stays, "start", look_up(stays["stay_id"], firsts, "admission_id")["time_min"])
         refuse_repeats(stays["stay_id"], "stay_id", "stays")
         stays = with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
         notes = with_column(notes, "admission_id", spelled_as(notes["admission_id"], stays["admission_id"]))
@@ -84,7 +134,15 @@ class Predictor:
             )
         if windowless:
             documents = question.definition.own_question if question.documents is None else question.documents
-            question = replace(question, task="label", window_hours="all", documents=documents)
+            question = replace(
+                question, task="label", window_hours="all", documents=documents, horizon=None, at_hours=()
+            )
+        elif question.definition.after_stay and not self.model.about["own_times"]:
+            stays = question.definition.labelled(stays, question.horizon, training=False).drop_columns(
+                ["label", LEFT_OUT]
+            )
+            if stays["prediction_time"].null_count:
+                raise InputError(f"{question.task} is predicted at discharge; give every stay its end")
         elif (self.model.about["own_times"] or has_any(stays, "prediction_time")) and stays[
             "prediction_time"
         ].null_count:
@@ -92,19 +150,40 @@ class Predictor:
                 f"{stays['prediction_time'].null_count:,} stays have no prediction_time; give each its own"
             )
         refuse_unmapped_ends(stays, question := question.settled(stays), "rename it to {ours}")
+        is_repeated = bool(question.at_hours) and not has_any(stays, "prediction_time")
         stays = with_windows(stays, question)
+        stays = with_covariates(
+            at_each_hour(stays, question) if is_repeated else stays, question, (), Counter(), training=False
+        )
         for rule, is_over in over_by_then(question).items():
-            if count := pc.sum(is_over(stays)).as_py():
+            if is_repeated:
+                stays = without(stays, is_over(stays))
+            elif count := pc.sum(is_over(stays)).as_py():
                 raise InputError(
                     f"{count:,} stays leave nothing to predict ({rule.lower()}), and the job would drop them; "
                     "leave them out"
                 )
         visible = Window.of(question, stays).assign(oldest_first(notes), Counter(), timed=has_any(notes, "time"))
-        if unread := len(stays) - len(ids := visible["stay_id"].unique()):
+        if (unread := len(stays) - len(ids := visible["stay_id"].unique())) and not (is_repeated and len(ids)):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
-        return ReadNotes(visible, self.model.lexicon).corpus(
-            look_up(ids, stays.select(_READ), "stay_id"), MODELS[self.model.name].reads == "text"
+        kept = dict.fromkeys([*_READ, *question.covariates, *([AT_HOURS] if is_repeated else [])])
+        corpus = (read := ReadNotes(visible, self.model.lexicon)).corpus(
+            look_up(ids, stays.select(list(kept)), "stay_id"), True
         )
+        if events is not None:
+            with in_memory({"events": events}) as folder:
+                events = events_in_windows(
+                    [plain_measurements(reader, folder / "events.parquet")], corpus.stays, question, Counter()
+                )
+        return replace(corpus, events=events, covariates=question.covariates), read
+
+    def check_events(self, unknown: int, events: int) -> None:
+        if unknown > events / 2:
+            known = ", ".join(name for name, _ in self.model.scorer.numbers.variables[:5])  # type: ignore[union-attr]
+            raise InputError(
+                f"most events are of variables or in units that the model does not know; "
+                f"spell them as it does, such as {known}"
+            )
 
     def check_categories(self, tallies: list[pa.Table], remedy: str) -> None:
         """Refuse notes, as `tally_categories` counts them, most of which are of kinds that the model does not know."""

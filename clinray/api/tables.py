@@ -1,8 +1,10 @@
 """Tables as a caller in Python has them: Arrow, pandas, or lists of dicts."""
 
 import re
+import secrets
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from clinray.errors import InputError
 from clinray.records.columns import has_any, with_column
 from clinray.records.files import values
 from clinray.records.files.options import column_key
+from clinray.records.files.storage import Location
 from clinray.records.files.tables import Columns, Convert, Reader
 from clinray.records.files.times import BadValue
 from clinray.records.id_columns import holds_ids, named_like_an_owner
@@ -75,9 +78,69 @@ def read_stays(stays: Any, reader: Reader, *, mapped: bool) -> pa.Table:
     given = _columns(stays, "stays", reader if mapped else Reader())
     table = without_placeholders(_read(given, "stays", "stay_id", columns), Counter())
     for name in given:
-        if name not in (*STAYS.names, "label", *(theirs for _, theirs in reader.options.columns)):
+        if name == "age" or name not in (*STAYS.names, "label", *(theirs for _, theirs in reader.options.columns)):
             table = table.append_column(name, _as_written(given[name]))
     return table
+
+
+def stays_in(rows: Any, notes: pa.Table, reader: Reader, covariates: Collection[str]) -> pa.Table:
+    """A stay for each admission of the `notes` that were read from `rows`, with its columns among those."""
+    given = _columns(rows, "notes", reader) if _is_table(rows) else {}
+    names = [
+        name for name in dict.fromkeys(["start", "end", "prediction_time", "death_time", *covariates]) if name in given
+    ]
+    columns = {"stay_id": notes["admission_id"], "patient_id": notes["patient_id"]} | {
+        name: _as_written(given[name]) for name in names
+    }
+    kinds = [("patient_id", "min"), *((name, how) for name in names for how in ("min", "count_distinct"))]
+    stays = pa.table(columns).group_by("stay_id", use_threads=False).aggregate(kinds)
+    for name in names:
+        if pc.max(stays[f"{name}_count_distinct"]).as_py() > 1:
+            raise InputError(f"the notes give one admission several values of {name}; its rows must agree")
+    return pa.table({"stay_id": stays["stay_id"]} | {name: stays[f"{name}_min"] for name in ("patient_id", *names)})
+
+
+def _is_table(rows: Any) -> bool:
+    return (
+        isinstance(rows, pa.Table)
+        or hasattr(rows, "columns")
+        or (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows))
+        or (isinstance(rows, Mapping) and not isinstance(rows.get("text"), str))
+    )
+
+
+@contextmanager
+def in_memory(tables: Mapping[str, Any]) -> Iterator[Location]:
+    """A folder that no disk holds, with each table as a Parquet file, so that the jobs' own readers can read them."""
+    from fsspec.implementations.memory import MemoryFileSystem
+    from pyarrow import fs, parquet
+
+    folder = Location(
+        fs.PyFileSystem(fs.FSSpecHandler(MemoryFileSystem())), f"/clinray-{secrets.token_hex(8)}", "memory:/"
+    )
+    try:
+        for name, rows in tables.items():
+            with (folder / f"{name}.parquet").writer() as stream:
+                parquet.write_table(_as_arrow(rows, name), stream, compression="none")
+        yield folder
+    finally:
+        folder.remove()
+
+
+def _as_arrow(rows: Any, name: str) -> pa.Table:
+    columns = {}
+    for key, cells in _columns(rows, name, Reader()).items():
+        try:
+            columns[key] = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True)
+        except UnicodeError:
+            raise InputError(
+                f"{name}, {key}: not valid Unicode, as when a file is decoded wrongly; read it in its own encoding"
+            ) from None
+        except (pa.ArrowException, TypeError):  # A column of mixed types, as a file would hold it.
+            columns[key] = _as_written(cells)
+    if len({len(cells) for cells in columns.values()}) != 1:
+        raise InputError(f"{name} needs at least one column, and all of one length")
+    return pa.table(columns)
 
 
 def read_rows(rows: Any, name: str, required: str, columns: Columns, reader: Reader | None = None) -> pa.Table:

@@ -13,14 +13,14 @@ from clinray.settings import Settings
 SYNTHETIC_PATIENTS = 600
 
 
-def _absolute(path: str) -> str:
+def absolute(path: str) -> str:
     if not path.strip():
         raise ValueError("the path is empty")
     return path if "://" in path else str(Path(path).expanduser().resolve())
 
 
 # A path or a URI to read. It is made absolute, so that a saved configuration works from any folder.
-Input = Annotated[str, AfterValidator(_absolute)]
+Input = Annotated[str, AfterValidator(absolute)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 

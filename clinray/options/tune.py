@@ -28,12 +28,16 @@ class TuneOptions(TracingOptions, FittingOptions):
         """Those of the first trial. A setting that the space fixes has that value in every trial."""
         choices = {name: values for name, values in self.search_space.search.items() if isinstance(values, list)}
         fixed = {name: values[0] for name, values in choices.items() if len(values) == 1}
+        if self.search_space.kind == "model":
+            return self.settings_of(self.search_space.name, self.settings | fixed)
         return self.search_space.settings.parse(self.settings | fixed)
 
     @model_validator(mode="after")
     def _fits_the_space(self) -> Self:
         for name in sorted(self.model_fields_set - set(self._its_jobs_options) - {"space", "trials"}):
             raise InputError(f"--{name.replace('_', '-')} does not apply to {self.search_space.name}; leave it out")
+        if self.search_space.kind == "model":
+            self.refuse_unread([self.search_space.name])
         self.config()
         return self
 

@@ -8,9 +8,17 @@ import pyarrow.compute as pc
 
 from clinray.records.spellings import unpadded
 
+# What a row may be about, most specific first, with the names that MIMIC, eICU, OMOP and MEDS use.
+KEYS = {
+    "stay_id": ["stay_id", "icustay_id", "patientunitstayid"],
+    "admission_id": ["admission_id", "hadm_id", "visit_occurrence_id"],
+    "patient_id": ["patient_id", "subject_id", "person_id", "uniquepid"],
+}
 _NAMES_A_PATIENT = r"(pat|patient|pt|subject|person|member)_?(id|key|no|num|number|name|mrn|mrn_id)?|mrn|uniquepid"
 _NAMES_AN_ADMISSION = r"(hadm|enc|encounter|encntr|visit|visit_occurrence|icustay)_?(id|key|no|num|number)|.*csn(_id)?"
 _NAMES_AN_ID = r"(.*[\W_])?(id|identifier|key|no\.?|nr|nbr|num|number|#)"
+_PLACE = "hospital|hosp|site|ward|unit|cent(re|er)|clinic|facility|practice|department|zip|drg|provider"
+_NAMES_A_THING = rf"(.*_)?(({_PLACE})_?(id|key|no|nr|num|number)?|id|key|code)"
 _YEAR_OR_DAY = r"^(19|2[01])\d\d(-?[01]\d(-?[0-3]\d)?)?$"
 _MOST_GROUPS, _ROWS_OF_A_PATIENT = 20, 5  # Fewer values, each with more rows, are wards or classes.
 
@@ -22,6 +30,17 @@ def named_like_a_patient(columns: Iterable[str]) -> list[str]:
 def named_like_an_owner(columns: list[str]) -> list[str]:
     """Those named like a patient's id, and then those like an admission's."""
     return named_like_a_patient(columns) + [name for name in columns if re.fullmatch(_NAMES_AN_ADMISSION, name)]
+
+
+def names_things(name: str, column: pa.ChunkedArray) -> bool:
+    """Whether a column's values are names, even if they are written in digits, and so no quantity.
+
+    >>> [names_things(name, pa.chunked_array([[59, 73]])) for name in ("hospitalid", "ward_no", "beds")]
+    [True, True, False]
+    """
+    return not pa.types.is_floating(column.type) and (
+        not pa.types.is_integer(column.type) or bool(re.fullmatch(_NAMES_A_THING, name))
+    )
 
 
 def holds_ids(cells: pa.Array | pa.ChunkedArray) -> bool:

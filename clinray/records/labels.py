@@ -8,22 +8,17 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.columns import has_any, look_up, with_column
-from clinray.records.files import values
+from clinray.records.files import label_forms, values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import refuse_repeats
+from clinray.records.id_columns import KEYS
 from clinray.records.placeholders import without_placeholders
 from clinray.records.schema import ONE_LABEL_EACH, STAYS
 from clinray.records.sources.listfiles import find_list_files, read_list_files
 from clinray.records.sources.source import Source
 from clinray.records.spellings import spelled_as, unpadded
 
-# What a row is about, most specific first, with the names that MIMIC, eICU, OMOP and MEDS use.
-_KEYS = {
-    "stay_id": ["stay_id", "icustay_id", "patientunitstayid"],
-    "admission_id": ["admission_id", "hadm_id", "visit_occurrence_id"],
-    "patient_id": ["patient_id", "subject_id", "person_id", "uniquepid"],
-}
-_LABELS = ["label", "boolean_value", "categorical_value", "integer_value"]
+_LABELS = ["label", "boolean_value", "categorical_value", "integer_value", "float_value"]
 
 
 def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int, list[str]]:
@@ -46,7 +41,7 @@ def labelled_stays(source: Source, where: Location) -> tuple[pa.Table, int, list
         raise InputError(f"no {key} of {where.name} is in the data; check that both write their ids alike")
     columns = dict(zip(stays.column_names, stays.columns, strict=True))
     for name in labels.column_names:
-        if name in _KEYS and name != key:
+        if name in KEYS and name != key:
             columns[name] = _agreed(source, name, labels[name], stays[name], f"{where.name} gives a {key}")
         elif name == "death_time":
             columns[name] = pc.coalesce(stays[name], labels[name])
@@ -75,19 +70,23 @@ def _agreed(source: Source, name: str, given: pa.ChunkedArray, known: pa.Chunked
 
 
 def _read(source: Source, where: Location) -> tuple[str, pa.Table]:
-    columns = {name: values.ids for names in _KEYS.values() for name in names} | dict.fromkeys(_LABELS, values.strings)
+    columns = (
+        {name: values.ids for names in KEYS.values() for name in names}
+        | dict.fromkeys(_LABELS, values.strings)
+        | {"label": values.as_saved}
+    )
     times = dict.fromkeys(["prediction_time", "death_time"], source.reader.time)
-    table = source.reader.open(where, {}, columns | times | {"split": values.splits}, rest=True, is_users=True)
-    keys = [(key, name) for key, names in _KEYS.items() for name in names if table.has(name)]
+    opened = source.reader.open(where, {}, columns | times | {"split": values.splits}, rest=True, is_users=True)
+    keys = [(key, name) for key, names in KEYS.items() for name in names if opened.has(name)]
     if not keys:
-        raise InputError(f"{where.name} needs one of the columns {', '.join(_KEYS)}; map yours with --column")
-    (key, name), rows = keys[0], table.read()
-    label = values.labels(pc.coalesce(*(rows[column] for column in _LABELS)).combine_chunks())
+        raise InputError(f"{where.name} needs one of the columns {', '.join(KEYS)}; map yours with --column")
+    (key, name), rows = keys[0], opened.read()
+    label = source.reader.labels(pc.coalesce(*(rows[column] for column in _LABELS)))
     labels = {key: rows[name], "label": label, "split": rows["split"]}
     labels |= {ours: rows[theirs] for ours, theirs in reversed(keys) if ours != key and has_any(rows, theirs)}
     if has_any(rows, "death_time"):
         labels["death_time"] = rows["death_time"]
-    if any("prediction_time" in part.positions for part in table.parts):
+    if any("prediction_time" in part.positions for part in opened.parts):
         if not has_any(rows, "prediction_time"):
             raise InputError(f"prediction_time is empty throughout {where.name}; fill it in, or remove the column")
         labels["prediction_time"] = rows["prediction_time"]
@@ -96,7 +95,11 @@ def _read(source: Source, where: Location) -> tuple[str, pa.Table]:
             source.reader.left_out[f"Column {other} of {where.name}, which only the data can give"] = 1
         elif has_any(rows, other):
             labels[other] = values.subgroups(rows[other].combine_chunks())
-    return key, pa.table(labels)
+    table = pa.table(labels)
+    if pa.types.is_list(label.type):  # A stay may have a row for each of its labels.
+        asked = table["prediction_time"].cast(pa.string()).fill_null("") if "prediction_time" in labels else ""
+        table = label_forms.gathered(table, pc.binary_join_element_wise(table[key], asked, "@"))
+    return key, table
 
 
 def _admissions_at(labels: pa.Table, admissions: pa.Table, where: Location) -> pa.Array:

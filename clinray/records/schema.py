@@ -59,6 +59,7 @@ STAMPED_NOTES = NOTES.append(pa.field("midnight", pa.bool_()))
 
 SUMMARY = "Discharge summary"
 UNCATEGORISED = "Note"
+AT_HOURS = "at_hours"  # a column of stays that are asked about several times: the hour of this row
 # A source's reason why a row is no part of a study. No user's column can have this name, since it holds a space.
 LEFT_OUT = "left out"
 
@@ -79,7 +80,7 @@ _SUMMARY = "|".join(
     ]
 )
 _NOT_OF_THIS_STAY = r"\b(?:(?:outside|osh|referring|incoming|pre)\b.*transfer|risk)\b"
-ONE_LABEL_EACH = "keep one label for each, since several at once would need --task multilabel, which clinray lacks"
+ONE_LABEL_EACH = "keep one label for each, or to predict several at once, add --task multilabel"
 CONTRADICTED = "Records of death contradict each other"
 DIED_AT_AN_UNKNOWN_TIME = "Died at an unknown time"
 NOT_INPATIENT = "Not an inpatient visit"

@@ -8,6 +8,7 @@ import base64
 import hashlib
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -27,13 +28,38 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 
 
 def render(template: str, *, title: str, synthetic: bool, scripts: Sequence[str] = (), **context: Any) -> str:
-    """The page from `templates/<template>`. Only the `scripts`, which are files in `templates/`, may run in it."""
+    """The page from `templates/<template>`. Only the `scripts`, which are files in `templates/`, may run in it,
+    and with `shelf.js` the files beside it."""
     sources = [_asset(name) for name in scripts]
     digests = [base64.b64encode(hashlib.sha256(source.encode()).digest()).decode() for source in sources]
     allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
+    allowed += " 'self' file:" * ("shelf.js" in scripts)
     policy = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'unsafe-inline'"
     shell = {"policy": f"{policy}; script-src {allowed}", "scripts": sources, "stylesheet": _asset("page.css")}
     return _environment().get_template(template).render(title=title, synthetic=synthetic, **shell, **context)
+
+
+def render_part(template: str, **context: Any) -> str:
+    """HTML for someone else's page, such as a notebook."""
+    return _environment().get_template(template).render(**context)
+
+
+def render_markdown(template: str, **context: Any) -> str:
+    """Every value is escaped, so users' text stays text here too."""
+    return (
+        _environment()
+        .overlay(autoescape=False, finalize=_literal, cache_size=0)
+        .get_template(template)
+        .render(**context)
+    )
+
+
+def _literal(value: Any) -> str:
+    """
+    >>> print(_literal("[a](b) <c>"))
+    \\[a\\](b) \\<c\\>
+    """
+    return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", re.sub(r"\s+", " ", str(value)))
 
 
 @contextmanager

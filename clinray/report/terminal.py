@@ -2,8 +2,6 @@
 
 from typing import Any
 
-SCORE_NAMES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1", "brier": "Brier"}
-
 
 def with_interval(estimate: dict[str, float | None], style: str = ".3f") -> str:
     """
@@ -23,10 +21,29 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 def score_lines(metrics: dict[str, Any]) -> list[str]:
     """Every model's scores, from the content of metrics.json."""
-    models, macro = metrics["models"], "macro " if len(metrics["classes"]) > 2 else ""
-    interval = f"({metrics['level'] * 100:g}% interval)"
-    rows = [["model", f"{macro}AUROC {interval}", f"{macro}AUPRC", f"{macro}F1", "AUROC minus tfidf"]]
+    names, models = dict(list(metrics["scores"].items())[:3]), metrics["models"]
+    (main, first), *others = names.items()
+    rows = [
+        [
+            "model",
+            f"{first} ({metrics['level'] * 100:g}% interval)",
+            *(name for _, name in others),
+            f"{first} minus tfidf",
+        ]
+    ]
     for model, scores in models.items():
-        difference = with_interval(scores["minus_tfidf"]["auroc"], "+.3f") if "minus_tfidf" in scores else ""
-        rows.append([model, *(with_interval(scores[name]) for name in ("auroc", "auprc", "f1")), difference])
-    return aligned(rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows])
+        difference = with_interval(scores["minus_tfidf"][main], "+.3f") if "minus_tfidf" in scores else ""
+        rows.append([model, *(with_interval(scores[name]) for name in names), difference])
+    lines, (lead, scores) = (
+        aligned(rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows]),
+        next(iter(models.items())),
+    )
+    if (compared := metrics.get("compared")) and compared["models"]:
+        own, theirs = compared["models"][lead], with_interval(compared["alone"][main])
+        minus, added = (with_interval(own[name][main], "+.3f") for name in ("minus_comparator", "added"))
+        lines += ["", f"On the {compared['stays']:,} stays that have {compared['name']}, its {first} is {theirs}"]
+        lines.append(f"{lead} differs from it by {minus}, and adds {added} to it")
+    if rule := metrics.get("threshold_rule"):
+        sensitivity, specificity = (with_interval(scores[name]) for name in ("sensitivity", "specificity"))
+        lines += ["", f"For {rule}, {lead} has a sensitivity of {sensitivity} and a specificity of {specificity}"]
+    return lines

@@ -12,17 +12,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from clinray.report.page import MUTED, PALETTE, drawing, image, render
-from clinray.report.terminal import SCORE_NAMES, aligned, with_interval
+from clinray.report.terminal import aligned, with_interval
 
 
-def _held_out_rows(held_out: dict[str, Any]) -> list[list[str]]:
-    names = list(held_out["default"])
-    header = ["held out", *(SCORE_NAMES.get(name, name.replace("_", " ").replace("f1", "F1")) for name in names)]
+def _held_out_rows(metrics: dict[str, Any]) -> list[list[str]]:
+    names = list((held_out := metrics["held_out"])["default"])
+    header = [
+        "held out",
+        *(metrics.get("scores", {}).get(name, name.replace("_", " ").replace("f1", "F1")) for name in names),
+    ]
     return [header, *([label, *(with_interval(scores[n]) for n in names)] for label, scores in held_out.items())]
 
 
-def held_out_lines(held_out: dict[str, Any]) -> list[str]:
-    return aligned(_held_out_rows(held_out))
+def held_out_lines(metrics: dict[str, Any]) -> list[str]:
+    return aligned(_held_out_rows(metrics))
 
 
 def write_report(
@@ -82,7 +85,7 @@ def write_report(
         synthetic=metrics["synthetic"],
         metrics=metrics,
         images=images,
-        held_out=_held_out_rows(metrics["held_out"]),
+        held_out=_held_out_rows(metrics),
         settings=[[name, *(shown(metrics[key]["settings"][name]) for key in ("default", "best"))] for name in names],
         columns=["trial", "state", metrics["metric"], *names],
         top=[

@@ -1,15 +1,19 @@
 """Why a stay got its risk: the spans that moved it most, where each was first written, and the risk after each note."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from clinray.records.schema import TIME
+from clinray.records.schema import TIME, conform
+from clinray.risk.drivers import TALLY, tally_drivers
 from clinray.risk.features.context import ReadNotes
-from clinray.risk.features.corpus import Corpus, offsets_of, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import offsets_of, owners_of
 from clinray.risk.model import Model
+from clinray.risk.outcomes.labels import Labels
+from clinray.risk.value_evidence import Values
 from clinray.text.clinical.context import DENIED
 from clinray.text.clinical.reading import places_in, token_context
 from clinray.text.copying.copies import Copies, find_copies
@@ -19,6 +23,7 @@ from clinray.text.segment.sentences import read_prose
 from clinray.text.segment.tokens import Tokens
 
 SPANS = 5  # that raise a stay's risk, and as many that lower it
+_SPANS_OF_A_LABEL = 3
 _LONGEST_SPAN = 7  # tokens
 _MOST_STEPS = 100
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
@@ -33,34 +38,102 @@ EVIDENCE = pa.schema(
         "start": pa.int64(),
         "end": pa.int64(),
         "text": pa.string(),
-        "weight": pa.float64(),  # in log odds, of all the stay's mentions of these words
+        "weight": pa.float64(),  # of all the stay's mentions of these words
         "mentions": pa.int64(),
         "first_note_id": pa.string(),
         "first_time": TIME,
         "first_hours": pa.float64(),
         "first_start": pa.int64(),
         "first_end": pa.int64(),
+        "variable": pa.string(),  # of an event or a covariate, whose row names no note
+        "value": pa.float64(),
+        "label": pa.string(),  # which of several labels this is evidence for
     }
 )
 
 
-def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> pa.Table:
-    """The strongest spans of each stay, by falling weight. Words that are repeated are given where they last stand.
+class Explained(NamedTuple):
+    outputs: np.ndarray
+    evidence: pa.Table
+    drivers: pa.Table  # see `tally_drivers`
 
-    The corpus is that of `read`, with its text.
+
+def explained(model: Model, corpus: Corpus, read: ReadNotes) -> Explained:
+    """The outputs, and each stay's strongest spans and values by falling weight. With several labels, those that speak
+    for each of its likeliest, in their order. The corpus is that of `read`, with its text."""
+    if not (len(corpus) and model.gives_evidence):
+        return Explained(model.outputs(corpus), EVIDENCE.empty_table(), TALLY.empty_table())
+    outputs, each = model.explain(corpus)
+    spans, numbers = _Spans(corpus, read), model.scorer.numbers
+    names = pa.array(model.outcome.classes) if isinstance(model.outcome, Labels) else None
+    most = (SPANS, SPANS) if names is None else (_SPANS_OF_A_LABEL, 0)
+    words, values, found = [], [], Values(numbers, corpus) if numbers else None
+    for rank, (slopes, parts) in enumerate(each):
+        if not rank:
+            drivers = tally_drivers(model, corpus, slopes, parts)
+        weights = np.bincount(spans.wording, np.add.reduceat(parts.tokens, spans.bounds[:-1]))
+        chosen = _strongest(spans.stays[spans.latest], weights, *most)
+        owners = spans.stays[spans.latest[chosen]]
+        words.append(
+            pa.table(
+                {
+                    "stay": owners,
+                    "rank": np.full(len(chosen), rank),
+                    "output": slopes.columns[owners, 0],
+                    "weight": weights[chosen],
+                    "wording": chosen,
+                }
+            )
+        )
+        if found and parts.numbers is not None:
+            weights = found.totals(parts.numbers)
+            owners, inputs = np.divmod(
+                _strongest(np.arange(weights.size) // weights.shape[1], weights.ravel(), *most), weights.shape[1]
+            )
+            about = {
+                "stay": owners,
+                "rank": np.full(len(owners), rank),
+                "output": slopes.columns[owners, 0],
+                "weight": weights[owners, inputs],
+            }
+            values.append(pa.table(about | found.named(owners, inputs, parts.numbers)))
+    chosen_words = pa.concat_tables(words)
+    for name, column in _placed(corpus, read, spans, chosen_words["wording"].to_numpy()).items():
+        chosen_words = chosen_words.append_column(name, [column] if isinstance(column, np.ndarray) else column)
+    rows = pa.concat_tables([chosen_words, *values], promote_options="permissive")
+    rows = rows.sort_by([("stay", "ascending"), ("rank", "ascending"), ("weight", "descending")])
+    rows = rows.append_column("stay_id", corpus.stays["stay_id"].take(rows["stay"]))
+    rows = rows if names is None else rows.append_column("label", names.take(rows["output"]))
+    return Explained(outputs, conform(rows, EVIDENCE), drivers)
+
+
+class _Spans:
+    """A corpus cut into spans. A stay's spans with the same words are one wording, given where it last stands."""
+
+    def __init__(self, corpus: Corpus, read: ReadNotes) -> None:
+        self.bounds = _spans(read.context[1], read.tokens)
+        self.notes = np.searchsorted(corpus.note_offsets, self.bounds[:-1], side="right") - 1
+        self.stays = owners_of(corpus.stay_offsets)[self.notes]
+        self.latest, self.wording, self.mentions = _wordings(read.tokens, self.bounds, self.stays)
+
+
+def _strongest(stays: np.ndarray, weights: np.ndarray, raising: int, lowering: int) -> np.ndarray:
+    """The positions of each stay's highest weights above 0, and of its lowest below.
+
+    >>> _strongest(np.array([0, 0, 0, 1]), np.array([1.0, 2, -1, 0]), 1, 1).tolist()
+    [1, 2]
     """
-    if not len(corpus):
-        return EVIDENCE.empty_table()
-    texts, tokens = read.reading.written.texts, read.tokens
-    bounds = _spans(read.context[1], tokens)
-    notes = np.searchsorted(corpus.note_offsets, bounds[:-1], side="right") - 1
-    stays = owners_of(corpus.stay_offsets)[notes]
-    latest, weights, mentions = _gather_repeats(tokens, bounds, stays, token_weights)
-
-    order = np.lexsort((latest, -weights, stays[latest]))
-    owners, signs = stays[latest[order]], np.sign(weights[order])
+    order = np.flatnonzero(weights if lowering else weights > 0)
+    order = order[np.lexsort((-weights[order], stays[order]))]
+    owners, signs = stays[order], np.sign(weights[order])
     above, below = (np.arange(len(order)) - np.searchsorted(owners, owners, side) for side in _SIDES)
-    chosen = order[((above < SPANS) & (signs > 0)) | ((-below <= SPANS) & (signs < 0))]
+    return order[((above < raising) & (signs > 0)) | ((-below <= lowering) & (signs < 0))]
+
+
+def _placed(corpus: Corpus, read: ReadNotes, all_spans: _Spans, chosen: np.ndarray) -> dict[str, Any]:
+    """The columns that say where these wordings stand."""
+    texts, tokens = read.reading.written.texts, read.tokens
+    bounds, notes, stays, latest = all_spans.bounds, all_spans.notes, all_spans.stays, all_spans.latest
     spans = latest[chosen]
     starts, ends = tokens.starts[bounds[spans]].tolist(), tokens.ends[bounds[spans + 1] - 1].tolist()
     places = list(zip(notes[spans].tolist(), starts, ends, strict=True))
@@ -68,14 +141,16 @@ def evidence_of(corpus: Corpus, read: ReadNotes, token_weights: np.ndarray) -> p
     first_notes, first_starts, first_ends = _first_written(
         read, oldest, notes[spans], np.array([starts, ends], np.int64)
     )
-    columns = [
-        corpus.stays["stay_id"].take(stays[spans]),
-        *corpus.notes.select(["note_id", "category", "time", "hours"]).take(notes[spans]).columns,
-        *(starts, ends, [texts[note][start:end] for note, start, end in places], weights[chosen], mentions[chosen]),
-        *corpus.notes.select(["note_id", "time", "hours"]).take(first_notes).columns,
-        *(first_starts, first_ends),
-    ]
-    return pa.table(columns, schema=EVIDENCE)
+    own, firsts = corpus.notes.take(notes[spans]), corpus.notes.take(first_notes)
+    columns: dict[str, Any] = {name: own[name] for name in ("note_id", "category", "time", "hours")}
+    columns |= {f"first_{name}": firsts[name] for name in ("note_id", "time", "hours")}
+    columns |= {
+        "start": pa.array(starts, pa.int64()),
+        "end": pa.array(ends, pa.int64()),
+        "mentions": all_spans.mentions[chosen],
+    }
+    columns["text"] = pa.array([texts[note][start:end] for note, start, end in places], pa.string())
+    return columns | {"first_start": first_starts, "first_end": first_ends}
 
 
 def _first_written(
@@ -98,15 +173,19 @@ def copies_in(texts: list[str]) -> Copies:
 
 
 def risk_after_each_note(model: Model, stay: Corpus) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers of notes k, and the probabilities from one stay's first k notes alone, [k, classes].
+    """Numbers of notes k, and what the outcome shows from one stay's first k notes and the events up to then.
 
-    Past a hundred notes, k takes a hundred even steps, which keeps the work in step with the text.
+    The last has every event. Past a hundred notes, k takes a hundred even steps, which keeps the work in step with
+    the text.
     """
     total = len(stay.notes)
     counts = np.linspace(1, total, min(total, _MOST_STEPS)).round().astype(np.int64)
-    notes = np.concatenate([np.arange(count) for count in counts])
-    stays = stay.stays.take(np.zeros_like(counts))
-    return counts, model.probabilities(replace(stay.with_notes(notes), stays=stays, stay_offsets=offsets_of(counts)))
+    notes, same = np.concatenate([np.arange(count) for count in counts]), np.zeros_like(counts)
+    hours = np.append(stay.notes["hours"].to_numpy()[counts[:-1] - 1], np.nan)
+    events = stay.events and stay.events.take(same).until(hours)
+    steps = replace(stay.with_notes(notes), stays=stay.stays.take(same), stay_offsets=offsets_of(counts), events=events)
+    outputs = model.outputs(steps)
+    return counts, model.outcome.shown(outputs, outputs[same - 1])
 
 
 def _spans(clause_of: np.ndarray, tokens: Tokens) -> np.ndarray:
@@ -116,11 +195,12 @@ def _spans(clause_of: np.ndarray, tokens: Tokens) -> np.ndarray:
     return np.union1d(clauses, np.flatnonzero(from_end % _LONGEST_SPAN == 0))
 
 
-def _gather_repeats(tokens: Tokens, bounds: np.ndarray, stays: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    """For each wording that a stay has: its latest span, its spans' total weight, and their number."""
+def _wordings(tokens: Tokens, bounds: np.ndarray, stays: np.ndarray) -> list[np.ndarray]:
+    """Each wording's latest span, in the order of those; each span's wording; and each wording's number of spans."""
     places = np.arange(len(tokens.ids)) - np.repeat(bounds[:-1], np.diff(bounds))
     # A hash of the words in order, and of the stay. It wraps around, as it should.
     odd = np.random.default_rng(0).integers(2**62, size=len(tokens.words) + _LONGEST_SPAN + stays[-1] + 1) * 2 + 1
     keys = np.add.reduceat(odd[tokens.ids] * odd[len(tokens.words) + places], bounds[:-1]) + odd[-1 - stays]
     _, from_end, same, mentions = np.unique(keys[::-1], return_index=True, return_inverse=True, return_counts=True)
-    return [len(keys) - 1 - from_end, np.bincount(same[::-1], np.add.reduceat(weights, bounds[:-1])), mentions]
+    order = np.argsort(-from_end)
+    return [len(keys) - 1 - from_end[order], np.argsort(order)[same[::-1]], mentions[order]]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -18,25 +19,26 @@ from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.new_text import as_read
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.migration import VERSION, migrated
-from clinray.risk.models.scorer import Scorer
+from clinray.risk.models.scorer import Parts, Scorer
+from clinray.risk.outcomes.classes import Classes
+from clinray.risk.outcomes.labels import Labels
+from clinray.risk.outcomes.outcome import Outcome, Slopes
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks.classes import Classes
-from clinray.risk.tasks.outcome import Outcome
 from clinray.risk.tasks.question import Question
 from clinray.risk.tasks.registry import TASKS
 from clinray.settings import Settings
 from clinray.text.clinical.lexicon import Lexicon
 
 FORMAT = "clinray-model"
-DESCRIPTION, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "model.safetensors"
+FILES = DESCRIPTION, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "model.safetensors"
 
 
 @dataclass
 class Model:
     name: str
     scorer: Scorer = field(repr=False)
-    threshold: float  # with two classes, the probability from which a stay is called positive
     about: dict[str, Any] = field(default_factory=dict)  # any JSON: the task, the window and so on
+    recalibration: tuple[float, list[float]] | None = None  # a slope for the scorer's outputs, and a shift for each
 
     @property
     def settings(self) -> Settings:
@@ -47,8 +49,8 @@ class Model:
         return self.scorer.outcome
 
     @property
-    def classes(self) -> list[Any]:
-        return self.outcome.describe()["classes"]
+    def reads(self) -> str:
+        return MODELS[self.name].reading(self.settings)
 
     @property
     def question(self) -> Question:
@@ -69,25 +71,38 @@ class Model:
         """float[S, outputs]. A stay's row depends on that stay alone."""
         if not len(corpus):
             return np.empty((0, self.outcome.outputs))
-        return self.scorer.predict(as_read(corpus, self.settings)[0])
+        return self._recalibrated(self.scorer.predict(as_read(corpus, self.settings)[0]))
+
+    def _recalibrated(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs * self.recalibration[0] + self.recalibration[1] if self.recalibration else outputs
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
-        """For a model of classes, float64[S, classes]."""
-        return Classes(self.classes).probabilities(self.outputs(corpus))
+        """For a model of classes or labels, float64[S, classes]."""
+        assert isinstance(self.outcome, Classes | Labels)
+        return self.outcome.probabilities(self.outputs(corpus))
 
     @property
     def gives_evidence(self) -> bool:
-        return type(self.scorer).explain is not Scorer.explain
+        return type(self.scorer).explainer is not Scorer.explainer
 
-    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        """The outputs, and each token's part in the log odds of the positive or likeliest class, float32[T]."""
-        weights, (read, kept) = np.zeros(len(corpus.tokens), np.float32), as_read(corpus, self.settings)
-        outputs, weights[kept] = self.scorer.explain(read)
-        return outputs, weights
+    def explain(self, corpus: Corpus) -> tuple[np.ndarray, Iterator[tuple[Slopes, Parts]]]:
+        """The outputs, and the inputs' parts in each quantity that the outcome has explained."""
+        read, kept = as_read(corpus, self.settings)
+        outputs, explainer = self.scorer.explainer(read)
+        outputs, slope = self._recalibrated(outputs), np.float32(self.recalibration[0] if self.recalibration else 1)
 
-    def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0, outputs: np.ndarray | None = None) -> pa.Table:
-        """The rows of predictions.parquet for these stays. Give their `outputs` if you have them."""
-        stays, outputs = corpus.stays, self.outputs(corpus) if outputs is None else outputs
+        def parts(slopes: Slopes) -> tuple[Slopes, Parts]:
+            tokens = np.zeros(len(corpus.tokens), np.float32)
+            tokens[kept], numbers = explainer(Slopes(slopes.columns, slopes.values * slope))
+            return slopes, Parts(tokens, numbers)
+
+        return outputs, map(parts, self.outcome.explained(outputs))
+
+    def predictions(self, corpus: Corpus, seed: int = 0, fold: int = 0) -> pa.Table:
+        """The rows of predictions.parquet for these stays."""
+        return self.rows(corpus.stays, self.outputs(corpus), seed, fold)
+
+    def rows(self, stays: pa.Table, outputs: np.ndarray, seed: int = 0, fold: int = 0) -> pa.Table:
         columns = {
             "stay_id": stays["stay_id"],
             "patient_id": stays["patient_id"],
@@ -95,11 +110,20 @@ class Model:
             "seed": pa.repeat(seed, len(stays)),
             "fold": pa.repeat(fold, len(stays)),
         }
-        return pa.table(columns | self.outcome.columns(stays, outputs, self.threshold))
+        return pa.table(columns | self.outcome.columns(stays, outputs))
+
+    def embeddings(self, corpus: Corpus) -> np.ndarray:
+        return self.scorer.embed(as_read(corpus, self.settings)[0]).astype(np.float32)
 
     def unknown_words(self, corpus: Corpus) -> int:
         """How many of these notes' tokens are not in the vocabulary."""
         return int(corpus.word_counts()[self.scorer.features.lookup(corpus) < 0].sum())
+
+    def unknown_events(self, corpus: Corpus) -> int:
+        """How many of these events are of a variable, or in a unit, that it did not learn from."""
+        if corpus.events is None or not (numbers := self.scorer.numbers):
+            return 0
+        return int((numbers.numbering(corpus.events)[corpus.events.variables] < 0).sum())
 
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading, for the cohort flow."""
@@ -117,7 +141,7 @@ class Model:
             "version": VERSION,
             "name": self.name,
             **self.outcome.describe(),
-            "threshold": self.threshold,
+            "recalibration": self.recalibration,
             "categories": self.categories,
             "settings": self.settings.model_dump(mode="json"),
             "about": self.about,
@@ -130,7 +154,6 @@ class Model:
     def load(cls, folder: Location, device: str = "cpu") -> Self:
         description = _describe(folder)
         try:
-            description = migrated(description)
             files = {name: (folder / name).read_bytes() for name in (VOCABULARY, WEIGHTS)}
             if {name: hashlib.sha256(content).hexdigest() for name, content in files.items()} != description["sha256"]:
                 raise ValueError("checksum")
@@ -138,13 +161,14 @@ class Model:
             for key, array in safetensors.numpy.load(files[WEIGHTS]).items():
                 group, name = key.split("/", 1)
                 groups[group][name] = array
+            description, weights = migrated(description, groups["weights"])
             entry, task = MODELS[description["name"]], TASKS[description["about"].get("task", "label")].load()
             settings = entry.settings.model_validate(description["settings"])
             features = Features(json.loads(files[VOCABULARY]), description["categories"], groups["features"])
             scorer = entry.load()(settings, features, task.outcome.restore(description))
-            scorer.restore(groups["weights"])
+            scorer.restore(weights)
             scorer.move_to(device)
-            return cls(description["name"], scorer, float(description["threshold"]), description["about"])
+            return cls(description["name"], scorer, description["about"], description.get("recalibration"))
         except InputError:
             raise
         except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError):

@@ -12,11 +12,15 @@ from clinray.records.hashes import pack, salted_hashes, unpack
 from clinray.records.spellings import unpadded
 
 
-def remember(stays: pa.Table, names_patients: bool) -> dict[str, Any]:
-    """Entries for the model's `about`. Without `names_patients`, their ids are only the numbers of rows."""
-    seen = pack(stays["digest"].to_numpy())
-    salt = hashlib.sha256(seen.encode()).hexdigest()[:32]  # so that the same stays give the same model
-    patients = salted_hashes(unpadded(stays["patient_id"]).unique().to_pylist(), salt)
+def remember(stays: pa.Table, names_patients: bool, earlier: Mapping[str, Any]) -> dict[str, Any]:
+    """Entries for the model's `about`, beside any `earlier`. Without `names_patients`, ids are only rows' numbers."""
+    seen = pack(np.append(stays["digest"].to_numpy(), unpack(earlier.get("seen"))))
+    salt = (
+        earlier.get("salt") or hashlib.sha256(seen.encode()).hexdigest()[:32]
+    )  # so that the same stays give the same model
+    patients = np.append(
+        salted_hashes(unpadded(stays["patient_id"]).unique().to_pylist(), salt), unpack(earlier.get("patients"))
+    )
     return {"seen": seen} | ({"salt": salt, "patients": pack(patients)} if names_patients else {})
 
 

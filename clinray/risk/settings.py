@@ -1,6 +1,7 @@
 """Every model's name and settings. Imports nothing heavy, so a refused setting is refused at once."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, Literal
 
@@ -18,8 +19,15 @@ class TokenSettings(Settings):
     new_text_only: bool = Field(False, description="Leave out what a note copied from an earlier one of its stay")
 
 
-class TfidfSettings(TokenSettings):
-    strength: float | None = Field(None, gt=0, description="Inverse L2 penalty, C; left out, chosen on validation")
+class LinearSettings(TokenSettings):
+    """What the models have that read numbers too, and learn from the validation stays."""
+
+    inputs: Literal["both", "notes", "numbers"] = Field("both", description="Numbers are events and covariates")
+    characters: bool = Field(True, description="Read runs of three to five characters as well as words")
+
+
+class TfidfSettings(LinearSettings):
+    strength: float | None = Field(None, gt=0, le=100, description="Inverse ridge penalty; left out, cross-validated")
 
 
 class NeuralSettings(Settings):
@@ -56,7 +64,12 @@ class TmHgnnSettings(HypergraphSettings, WordVectorSettings):
     pass
 
 
-class PlusSettings(HypergraphSettings, TokenSettings):
+class PlusSettings(HypergraphSettings, LinearSettings):
+    trees: bool = Field(True, description="Add boosted trees over the numbers and, given enough stays, telling terms")
+    cues: bool = Field(True, description="With --task multilabel, add each label's strongest terms")
+    encoder: str | None = Field(None, description="A Hugging Face name or folder, for vectors of stays and words")
+    window: int = Field(256, ge=8, description="Word pieces that the encoder reads at once, if it can")
+    pieces_per_stay: int = Field(1024, ge=1, description="The encoder reads a stay's first so many word pieces")
     skip_commonest: int = Field(0, ge=0, description="So many of the commonest words are left out of the graph")
     vector_size: int = Field(64, ge=2, le=1024, description="Length of an LSA word vector")
     graph: bool = Field(True, description="Add the hypergraph to the wide path")
@@ -113,6 +126,11 @@ class StructuredLstmSettings(NeuralSettings):
     hidden: int = Field(16, ge=2, le=1024, multiple_of=2, description="Width of both layers")
 
 
+class OwnSettings(Settings):
+    estimator: str = Field("", description="module:Class, with scikit-learn's interface, which takes each stay's text")
+
+
+@cache
 def _variant(name: str, settings: type[Settings], **defaults: Any) -> type[Settings]:
     """`settings` with other defaults, and the same bounds and descriptions."""
     fields: dict[str, Any] = {}
@@ -149,6 +167,18 @@ class Entry:
         return "negation" in self.settings.model_fields
 
     @property
+    def is_linear(self) -> bool:
+        return issubclass(self.settings, LinearSettings)
+
+    @property
+    def reads_numbers(self) -> bool:
+        return self.is_linear or self.reads == "events"
+
+    def reading(self, settings: Settings) -> str:
+        """As `reads`, for a model with these settings."""
+        return "text" if getattr(settings, "encoder", None) else self.reads
+
+    @property
     def neural(self) -> bool:
         return issubclass(self.settings, NeuralSettings)
 
@@ -158,25 +188,35 @@ class Entry:
         return getattr(import_module(f"clinray.risk.models.{module}"), name)
 
 
-MODELS = {
-    "tfidf": Entry("baselines.tfidf.Tfidf", TfidfSettings),
-    "word2vec-mlp": Entry("baselines.word2vec_mlp.Word2vecMlp", MlpSettings),
-    "fasttext": Entry("baselines.fasttext.FastText", FastText),
-    "textcnn": Entry("baselines.textcnn.TextCnn", TextCnn),
-    "bilstm": Entry("baselines.bilstm.BiLstm", BiLstm),
-    "bilstm-attention": Entry("baselines.bilstm.BiLstmAttention", BiLstm),
-    "texting": Entry("baselines.texting.TextIng", TextIng),
-    "induct-gcn": Entry("baselines.induct_gcn.InductGcn", InductGcn),
-    "hypergat": Entry("baselines.hypergat.HyperGat", HyperGat),
-    "transformer": Entry("baselines.transformer.Transformer", TransformerSettings, reads="text"),
-    "structured-lstm": Entry("baselines.structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
-    "tm-hgnn": Entry("tm_hgnn.network.TmHgnn", TmHgnnSettings),
-    "tm-hgnn-plus": Entry("tm_hgnn_plus.network.TmHgnnPlus", Plus),
-    "t-hgnn": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
-    "tm-hgnn-no-taxonomy": Entry("tm_hgnn.network.TmHgnn", NoTaxonomy),
-    "tm-hgnn-no-note": Entry("tm_hgnn.network.TmHgnn", NoNote),
-    "tm-hgnn-no-hierarchy": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
-    "tm-hgnn-no-initialisation": Entry("tm_hgnn.network.TmHgnn", NoInitialisation),
-}
+class _Models(dict[str, Entry]):
+    def __missing__(self, name: str) -> Entry:
+        """`module:Class` is a user's own. It is never `in` the table, so that no stored model can name code to run."""
+        if ":" not in name:
+            raise KeyError(name)
+        return Entry("baselines.own.Own", _variant("Own", OwnSettings, estimator=name), reads="text")
+
+
+MODELS = _Models(
+    {
+        "tfidf": Entry("baselines.tfidf.Tfidf", TfidfSettings),
+        "word2vec-mlp": Entry("baselines.word2vec_mlp.Word2vecMlp", MlpSettings),
+        "fasttext": Entry("baselines.fasttext.FastText", FastText),
+        "textcnn": Entry("baselines.textcnn.TextCnn", TextCnn),
+        "bilstm": Entry("baselines.bilstm.BiLstm", BiLstm),
+        "bilstm-attention": Entry("baselines.bilstm.BiLstmAttention", BiLstm),
+        "texting": Entry("baselines.texting.TextIng", TextIng),
+        "induct-gcn": Entry("baselines.induct_gcn.InductGcn", InductGcn),
+        "hypergat": Entry("baselines.hypergat.HyperGat", HyperGat),
+        "transformer": Entry("baselines.transformer.Transformer", TransformerSettings, reads="text"),
+        "structured-lstm": Entry("baselines.structured_lstm.StructuredLstm", StructuredLstmSettings, reads="events"),
+        "tm-hgnn": Entry("tm_hgnn.network.TmHgnn", TmHgnnSettings),
+        "tm-hgnn-plus": Entry("tm_hgnn_plus.network.TmHgnnPlus", Plus),
+        "t-hgnn": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
+        "tm-hgnn-no-taxonomy": Entry("tm_hgnn.network.TmHgnn", NoTaxonomy),
+        "tm-hgnn-no-note": Entry("tm_hgnn.network.TmHgnn", NoNote),
+        "tm-hgnn-no-hierarchy": Entry("tm_hgnn.network.TmHgnn", NoHierarchy),
+        "tm-hgnn-no-initialisation": Entry("tm_hgnn.network.TmHgnn", NoInitialisation),
+    }
+)
 DEFAULT_MODEL = "tm-hgnn-plus"
 BASELINE = "tfidf"

@@ -7,8 +7,8 @@ import pytest
 from clinray.risk.evaluation.metrics import score
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.learning import fit_features, train_model
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks.classes import Classes
 from clinray.text.clinical.lexicon import load_lexicon
 
 FILLERS = [f"w{i}" for i in range(60)]
@@ -104,7 +104,9 @@ def at_chance():
     """Tells whether the 99.7% interval of a model's AUROC covers a half."""
 
     def covers(model, test):
-        auroc = score(model.predictions(test), test.stays, [0, 1], seed=0, level=0.997)["models"][model.name]["auroc"]
+        auroc = score(model.predictions(test), test.stays, Classes([0, 1]), seed=0, level=0.997)["models"][model.name][
+            "auroc"
+        ]
         return auroc["low"] < 0.5 < auroc["high"]
 
     return covers

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from clinray.report.risk.patients import write_patient_page
-from clinray.risk.evidence import SPANS, evidence_of, risk_after_each_note
+from clinray.risk.evidence import SPANS, risk_after_each_note
+from clinray.risk.evidence import explained as with_evidence
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.training.trainable import Dropout
 
@@ -19,7 +20,11 @@ def model(request, trained):
 
 
 def explained(model, corpus):
-    return evidence_of(corpus, ReadNotes(corpus.notes, model.lexicon), model.explain(corpus)[1])
+    return with_evidence(model, corpus, ReadNotes(corpus.notes, model.lexicon)).evidence
+
+
+def token_weights(model, corpus):
+    return next(model.explain(corpus)[1])[1].tokens
 
 
 def test_the_telling_word_is_the_strongest_evidence(model, ward):
@@ -65,21 +70,21 @@ def test_repeated_words_are_one_span_with_their_whole_weight(trained, written):
     model, stay = trained("tfidf"), written(["In shock. w1", "w2; in SHOCK"])
     top = explained(model, stay).to_pylist()[0]
     assert (top["text"], top["mentions"]) == ("in SHOCK", 2)
-    assert top["weight"] == pytest.approx(model.explain(stay)[1][[1, 5]].sum())
+    assert top["weight"] == pytest.approx(token_weights(model, stay)[[1, 5]].sum())
 
 
 @pytest.mark.parametrize("name", ["tfidf", "tm-hgnn-plus"])
 def test_a_linear_models_weights_add_up_to_its_log_odds(name, trained, written):
     model = trained(name, graph=False)
     stays = written(["no shock pulse 110 w1 w2", "septic w1 stable"], ["pulse 60 shock shock"], ["w3"])
-    totals = np.add.reduceat(model.explain(stays)[1], stays.token_offsets[:-1])
+    totals = np.add.reduceat(token_weights(model, stays), stays.token_offsets[:-1])
     assert np.ptp(model.outputs(stays)[:, 0] - totals) < 1e-4  # What is left is the bias.
 
 
 @pytest.mark.parametrize("name", ["tm-hgnn", "tm-hgnn-no-initialisation"])
 def test_the_graphs_weights_are_gradient_times_input(name, trained, written):
-    network, stay = trained(name, skip_commonest=0).scorer, written(["w1 shock w1", ("ECG", "stable w2")])
-    found, table, network.fused = network.explain(stay)[1], network.table.requires_grad_(), False
+    network, stay = (model := trained(name, skip_commonest=0)).scorer, written(["w1 shock w1", ("ECG", "stable w2")])
+    found, table, network.fused = token_weights(model, stay), network.table.requires_grad_(), False
     [gradient] = torch.autograd.grad(network(network.encode(stay), np.arange(1), Dropout()), table)
     expected = (gradient * table).sum(dim=1).detach().numpy()[network.features.lookup(stay)[stay.tokens]]
     np.testing.assert_allclose(found, expected / [2, 1, 2, 1, 1], atol=1e-6)
@@ -89,13 +94,13 @@ def test_the_risk_after_a_note_is_a_prediction_from_the_notes_so_far(model, writ
     counts, probabilities = risk_after_each_note(model, written(["w1"], NOTES).take([1]))
     assert counts.tolist() == [1, 2, 3]
     for count, row in zip(counts, probabilities, strict=True):
-        np.testing.assert_allclose(row, model.probabilities(written(NOTES[:count]))[0], atol=1e-6)
+        np.testing.assert_allclose(row, model.probabilities(written(NOTES[:count]))[0, 1], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["tfidf", "tm-hgnn", "tm-hgnn-plus"])
 def test_with_new_text_only_what_was_pasted_has_no_weight(name, trained, written):
     model, stay = trained(name, new_text_only=True, skip_commonest=0), written([PASTED, f"stable {PASTED}", PASTED])
-    weights, length = model.explain(stay)[1], len(PASTED.split())
+    weights, length = token_weights(model, stay), len(PASTED.split())
     assert weights[2] != 0 != weights[length]
     assert not weights[length + 1 :].any()
     assert model.capped_words(stay)["words copied from an earlier note"] == 2 * length
@@ -113,7 +118,7 @@ def test_the_patient_page_leads_from_evidence_to_its_origin(trained, written, tm
     model, stays = trained("tfidf"), written([hostile], NOTES)
     facts = {"source": "tables", "notes_read": "Every note", "synthetic": False, "unknown_word_share": 0.5}
     predictions, evidence = model.predictions(stays), explained(model, stays)
-    write_patient_page(tmp_path / "report.html", model, predictions, stays, evidence, facts)
+    write_patient_page(tmp_path / "report.html", model, predictions, stays, evidence, [], facts)
     quiet = ["background-networking", "component-update", "sync", "quic"]
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(

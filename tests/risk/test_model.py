@@ -8,10 +8,9 @@ import pytest
 
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
-from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.model import Model
+from clinray.risk.outcomes.areas import plain_areas
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks.classes import Classes
 
 NAMES = [name for name, entry in MODELS.items() if entry.reads == "tokens" and "-no-" not in name]
 QUICK = {"epochs": 8, "learning_rate": 0.02, "batch_size": 16}
@@ -24,7 +23,7 @@ def model(request, trained):
 
 def test_it_learns_a_word_that_gives_the_label_away(model, ward):
     test = ward(40, seed=2)
-    assert plain_areas(model.probabilities(test), Classes(model.classes).targets(test.stays))[0] > 0.9
+    assert plain_areas(model.probabilities(test), model.outcome.targets(test.stays))[0] > 0.9
 
 
 def test_the_same_seed_gives_the_same_predictions(model, trained, ward):

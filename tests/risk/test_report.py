@@ -7,6 +7,7 @@ import pytest
 from clinray.report.risk import write_report
 from clinray.report.risk.read import WhatWasRead
 from clinray.risk.evaluation.metrics import score
+from clinray.risk.outcomes.classes import Classes
 
 HOSTILE = r"=1+1<script>$\x_%&"
 
@@ -24,13 +25,17 @@ def study(trained, ward):
         "tfidf": trained("tfidf"),
     }
     predictions = pa.concat_tables([model.predictions(test, seed) for model in models.values() for seed in (0, 1)])
-    metrics = score(predictions, test.stays, [0, 1], 0) | {"job": "compare", "task": "mortality", "window_hours": 48}
+    metrics = score(predictions, test.stays, Classes([0, 1]), 0) | {
+        "job": "compare",
+        "task": "mortality",
+        "window_hours": 48,
+    }
     metrics["cohort"] = {"flow": [{"rule": "Adults only", "dropped": 7, "left": 40}], "notes": {"Retracted": 3}}
 
     def write(folder, **facts):
         whole = {"read": WhatWasRead.of(test, models), "models": models, "curves": {"tm-hgnn": curve}}
         extras = whole if facts.pop("whole", False) else {}
-        write_report(folder, predictions, test.stays, metrics | facts, **extras)
+        write_report(folder, predictions, test.stays, Classes([0, 1]), metrics | facts, **extras)
         return metrics, (folder / "report.html").read_text()
 
     return write
@@ -84,5 +89,6 @@ def test_several_classes_and_a_single_class_are_reported(trained, ward, tmp_path
     for classes, present, expected in [("abc", "abc", "Macro AUROC"), ("ab", "a", "rough")]:
         test = ward(12, 2, present)
         predictions = trained("tfidf", list(classes)).predictions(test)
-        write_report(tmp_path, predictions, test.stays, score(predictions, test.stays, list(classes), 0))
+        outcome = Classes(list(classes))
+        write_report(tmp_path, predictions, test.stays, outcome, score(predictions, test.stays, outcome, 0))
         assert expected in (tmp_path / "report.html").read_text()

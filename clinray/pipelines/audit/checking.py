@@ -20,7 +20,7 @@ from clinray.records.files.storage import Location
 from clinray.text.vectors import hub
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Runner
+    from clinray.pipelines.runtime.runner import Runner
 
 _COPIES = 8  # of a model on one machine, about; a larger machine gives each more threads
 _REQUESTS_EACH = 4  # that one actor's rules can keep a server busy with
@@ -74,7 +74,7 @@ def arrange(job: Job, checker: str | Server, device: str, pieces: int) -> Checki
 
 def _shared(job: Job, name: str) -> str:
     """A copy in the work folder, since other nodes may have neither the driver's files nor a way to the hub."""
-    from clinray.pipelines.runtime.steps import Step
+    from clinray.steps.steps import Step
 
     if not (step := Step(job.runner.work / "checker")).done:
         with tempfile.TemporaryDirectory(dir=job.workspace.scratch) as folder:

@@ -24,7 +24,7 @@ from clinray.report.provenance.audit import REFIT, audit_lines, write_audit_repo
 from clinray.text.clinical.lexicon import load_lexicon
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Step
+    from clinray.steps.steps import Step
 
 _STEPS = "auditing"
 _PUBLISHED = ("flags", "omissions", "event_notes", "skipped")
@@ -93,7 +93,7 @@ def _settled(options: AuditOptions) -> tuple[AuditOptions, str | Server]:
 
 def _forget_failed_answers(work: Location) -> None:
     """What a server answered as it broke down is asked again when the job resumes."""
-    from clinray.pipelines.runtime.steps import Step
+    from clinray.steps.steps import Step
 
     for step in map(Step, (work / _STEPS).children()):
         if step.done and mostly_unusable(Counter((facts := step.facts)["unusable"]), facts["asked"]["questions"]):

@@ -34,7 +34,7 @@ _IN_A_SHARD = 100  # admissions, about
 
 def cut(corpus: Corpus, checked: bool) -> list[Piece]:
     """Pieces of a minute or less. They depend on the data alone, so that a job resumes on any cluster."""
-    from clinray.pipelines.runtime.reading import shard_of
+    from clinray.steps.reading import shard_of
 
     count, size = corpus.shards.count, _CHECKED if checked else _UNCHECKED
     held = Counter(dict.fromkeys(range(count), _IN_A_SHARD))

@@ -22,8 +22,9 @@ from clinray.records.schema import EVENTS, conform
 from clinray.records.sources.source import Source
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.shards import Shards
-    from clinray.pipelines.runtime.steps import Runner, Step
+    from clinray.pipelines.runtime.runner import Runner
+    from clinray.steps.shards import Shards
+    from clinray.steps.steps import Step
 
 _BLOCK_BYTES = 128 << 20
 _SMALL_BYTES = 4 << 20  # A file of drafts up to this size is read, and so refused, before Ray starts.
@@ -65,7 +66,7 @@ class Stored:
     schema: pa.Schema
 
     def read(self, shard: int) -> pa.Table:
-        from clinray.pipelines.runtime.shards import read_slices
+        from clinray.steps.shards import read_slices
 
         return read_slices(self.files, shard, self.schema)
 
@@ -74,7 +75,7 @@ def store(
     runner: "Runner", name: str, count: int, blocks: Callable[[dict[str, Any]], Iterable[pa.Table]]
 ) -> tuple[Stored, dict[str, Any]]:
     """Have a worker store at least one block of rows. `blocks` may add to a dict of facts, which comes back."""
-    from clinray.pipelines.runtime.reading import write_by_shard
+    from clinray.steps.reading import write_by_shard
 
     def write(number: int, step: "Step") -> None:
         facts: dict[str, Any] = {"files": 0}
@@ -129,7 +130,7 @@ class Corpus:
 
 def gather_corpus(job: Job, selection: Selection, encoder: str = NO_ENCODER) -> tuple[Corpus, pa.Table | None]:
     """Also returns the ids and groups of the drafts, if there are any."""
-    from clinray.pipelines.runtime.shards import gather
+    from clinray.steps.shards import gather
 
     runner, admissions, read, listed, drafts = job.runner, selection.admissions, selection.drafts, None, None
     if read:

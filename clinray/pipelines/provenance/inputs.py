@@ -19,9 +19,9 @@ from clinray.text.vectors.encoders import Encoder
 from clinray.text.vectors.loading import load_encoder
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.reading import Screen
-    from clinray.pipelines.runtime.shards import Shards
-    from clinray.pipelines.runtime.steps import Runner
+    from clinray.pipelines.runtime.runner import Runner
+    from clinray.steps.reading import Screen
+    from clinray.steps.shards import Shards
 
 SHARD_BYTES = 8 << 20
 _WORD2VEC_BYTES = 32 << 20  # about five million words, which one core learns in under a minute

@@ -19,7 +19,7 @@ from clinray.records.schema import MATCHES
 from clinray.records.sources.source import Source
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Runner
+    from clinray.pipelines.runtime.runner import Runner
 
 _MEASURED_PAIRS = 1000  # of notes with gold links, for ROUGE, BLEU and Table 5, which are slower than linking
 

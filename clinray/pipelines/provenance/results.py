@@ -22,7 +22,7 @@ from clinray.report.provenance.review import summary_keys, write_review
 from clinray.text.segment.sections import Headings
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Step
+    from clinray.steps.steps import Step
 
 PAGES = "pages"  # the steps that make them
 _ROWS = 50_000  # held at a time

@@ -24,7 +24,7 @@ from clinray.report.provenance.whole import write_report
 from clinray.text.clinical.lexicon import load_lexicon
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Step
+    from clinray.steps.steps import Step
 
 _MEASURED = 200  # admissions whose predicted links get ROUGE, BLEU and the rest, which are slower than linking
 _TEMPLATE_BYTES = 32 << 20

@@ -1,5 +1,6 @@
 """Train several models over several seeds, all on the same splits."""
 
+import inspect
 from itertools import product
 
 import pyarrow as pa
@@ -7,33 +8,55 @@ import pyarrow as pa
 from clinray.options.risk import CompareOptions
 from clinray.pipelines.risk.experiment import Experiment, begin_experiment
 from clinray.pipelines.runtime.job import Launch
+from clinray.records.files.storage import Location
+from clinray.risk.settings import MODELS
+from clinray.steps.steps import Step
 
 _SEEDS = {"default": 3, "paper": 10}
 
 
 def run(options: CompareOptions) -> None:
+    code = [_module_of(name) for name in options.lineup() if name not in MODELS]  # An edited model is another run.
     with Launch("compare", options) as launch:
-        _compare(begin_experiment(launch, options, options.lineup()), options)
+        _compare(begin_experiment(launch, options, options.lineup(), also_reads=code), options)
+
+
+def _module_of(model: str) -> Location:
+    from clinray.risk.models.baselines.own import estimator_named
+
+    return Location.of(inspect.getfile(estimator_named(model)))
 
 
 def _compare(experiment: Experiment, options: CompareOptions) -> None:
-    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
+    from clinray.pipelines.risk.fits import Fitter
     from clinray.pipelines.risk.results import publish_scores, write_predictions
-    from clinray.pipelines.runtime.steps import Step
     from clinray.report.risk.read import WhatWasRead
     from clinray.risk.model import Model
+    from clinray.studies.fits import Fit, forms_of
 
-    job, tracker, study = experiment.job, experiment.tracker, experiment.study
-    lineup, outcome = options.lineup(), study.outcome
-    folds, corpus = experiment.folds, experiment.corpus
+    job, tracker, design = experiment.job, experiment.tracker, experiment.design
+    lineup, study, corpus = options.lineup(), design.study, design.corpus
     seeds = range(options.seed, options.seed + (options.seeds or _SEEDS[study.question.protocol]))
     fits = []
-    for name, seed, (fold, split) in product(lineup, seeds, enumerate(folds)):
-        step, is_first = Step(job.runner.work / "fits" / f"{name}-{seed}-{fold}"), (seed, fold) == (options.seed, 0)
-        fits.append(Fit(name, lineup[name], outcome, split, seed, fold, step, keeps_model=is_first))
-    fitter = Fitter(
-        job.runner, corpus, lineup, gpus_for_models(job.runner, lineup, options.device, options.workers), options.seed
-    )
+    for (number, (label, (name, settings))), seed, (fold, split) in product(
+        enumerate(forms_of(lineup, corpus).items()), seeds, enumerate(design.folds)
+    ):
+        step, is_first = Step(job.runner.work / "fits" / f"{number}-{seed}-{fold}"), (seed, fold) == (options.seed, 0)
+        fits.append(
+            Fit(
+                name,
+                settings,
+                study.outcome,
+                split,
+                seed,
+                fold,
+                step,
+                is_first and label in MODELS,
+                {"task": study.question.task},
+                label,
+            )
+        )
+    fitter = Fitter(job.runner, corpus, experiment.gpus, options.seed)
     job.say(f"Training {len(lineup)} models, {len(fits)} fits in all")
     if options.workers > 1:
         from clinray.pipelines.risk.data_parallel import run_on_ray_train
@@ -50,5 +73,8 @@ def _compare(experiment: Experiment, options: CompareOptions) -> None:
         tracker.curve([{name: point} for point in curve], [int(point["epoch"]) for point in curve])
     predictions = pa.concat_tables(fit.step.table("predictions") for fit in fits)
     write_predictions(job.results, study, predictions, fits[0].name)
-    scores = publish_scores(job, tracker, study, predictions, WhatWasRead.of(corpus, models), models, curves)
-    job.finish([*experiment.opening_lines(), *scores], tracker)
+    facts = {"sides": design.sides()}
+    scores = publish_scores(
+        job, tracker, study, study.outcome, predictions, WhatWasRead.of(corpus, models), models, curves, facts
+    )
+    job.finish([*design.opening_lines(), *scores], tracker)

@@ -15,11 +15,12 @@ from clinray.pipelines import EMBEDDED
 from clinray.pipelines.risk.curve import CURVE, CurveOfCheckpoints, following
 from clinray.pipelines.runtime.cluster import silence, users_errors
 from clinray.pipelines.runtime.ray_private import HEAD, data_parallel_trainer
-from clinray.pipelines.runtime.steps import Step
 from clinray.records.files.storage import Location
+from clinray.steps.steps import Step
 
 if TYPE_CHECKING:
-    from clinray.pipelines.risk.fits import Fit, Fitter, Order
+    from clinray.pipelines.risk.fits import Fitter, Order
+    from clinray.studies.fits import Fit
 
 OnEpoch = Callable[[dict[str, float]], None]  # called on the driver, from another thread, with each point of the curve
 _MAX_FAILURES = 3

@@ -6,18 +6,18 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clinray.options.risk import PrepareOptions
-from clinray.pipelines.risk.planning import plan_study
 from clinray.pipelines.runtime.job import Launch
 from clinray.records.columns import look_up, with_column
 from clinray.records.schema import NOTES
 from clinray.records.sources.source import COHORT_FILE, COHORT_FORMAT
+from clinray.studies.planning import plan_study
 
 
 def run(options: PrepareOptions) -> None:
     with Launch("prepare", options) as launch:
         study = plan_study(launch.source, options)
         job = launch.begin()
-        from clinray.pipelines.risk.tokenising import keep_notes, tokenise
+        from clinray.studies.tokenising import keep_notes, tokenise
 
         tokenised = tokenise(job.runner, job.source, study, (), None, keep_notes).with_split(options.seed)
         study = tokenised.study
@@ -30,8 +30,10 @@ def run(options: PrepareOptions) -> None:
                     notes = notes.take(pc.index_in(ids, notes["note_id"]))
                 patients = look_up(notes["stay_id"], study.stays, "stay_id")["patient_id"]
                 writer.write_table(with_column(notes, "patient_id", patients).select(NOTES.names))
+        if events := tokenised.events_of(study.stays["stay_id"]):
+            pq.write_table(events.as_table(study.stays), job.results / "events.parquet")
         description = {"job": launch.name, **study.description(), "mappings": study.mappings}
-        description["names_patients"] = study.names_patients
+        description |= {"names_patients": study.names_patients, "hindsight": study.hindsight}
         cohort = {"format": COHORT_FORMAT, **description.pop("cohort"), **description, "splits": study.split_sizes()}
         (job.results / COHORT_FILE).write_text(json.dumps(cohort, indent=2) + "\n")
         steps = [

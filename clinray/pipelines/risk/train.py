@@ -2,28 +2,21 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
 from clinray.options.risk import TrainOptions
 from clinray.pipelines import EMBEDDED
 from clinray.pipelines.risk.experiment import Experiment, begin_experiment
 from clinray.pipelines.runtime.job import Job, Launch
-from clinray.records.categories import OTHERS
 from clinray.records.files.storage import Location
-from clinray.risk.cohort import splits
-from clinray.risk.seen import remember
 from clinray.risk.settings import MODELS
+from clinray.studies.study import main_step
 
 if TYPE_CHECKING:
     from clinray.pipelines.risk.data_parallel import HeadStart
-    from clinray.pipelines.runtime.steps import Step
     from clinray.pipelines.runtime.tracking import Tracker
-
-_FINAL = -1  # the fold of the model that is kept after cross-validation
 
 
 def run(options: TrainOptions) -> None:
@@ -34,19 +27,13 @@ def run(options: TrainOptions) -> None:
         started = _head_start(job, options)
 
     with Launch("train", options) as launch:
-        experiment = begin_experiment(launch, options, [options.model], start)
+        experiment = begin_experiment(launch, options, options.lineup(), start)
         _train(experiment, options, started)
-
-
-def _step(job: Job, name: str, fold: int) -> "Step":
-    from clinray.pipelines.runtime.steps import Step
-
-    return Step(job.runner.work / "fits" / f"{name}-{fold}")
 
 
 def _head_start(job: Job, options: TrainOptions) -> "HeadStart | None":
     """Not where the waiting worker would hold a GPU, or a node, that other work needs first."""
-    step, cluster = _step(job, options.model, _FINAL if options.folds else 0), job.runner.cluster
+    step, cluster = main_step(job.runner.work), job.runner.cluster
     alone = EMBEDDED and options.workers == 1 and MODELS[options.model].neural
     if not alone or step.done or cluster.gpus_for(options.device):
         return None
@@ -56,40 +43,28 @@ def _head_start(job: Job, options: TrainOptions) -> "HeadStart | None":
 
 
 def _train(experiment: Experiment, options: TrainOptions, started: "HeadStart | None") -> None:
-    from clinray.pipelines.risk.fits import Fit, Fitter, gpus_for_models
+    from clinray.pipelines.risk.fits import Fitter
+    from clinray.studies.fits import fits_of_train
 
-    job, tracker, study = experiment.job, experiment.tracker, experiment.study
-    lineup, outcome, stays = options.lineup(), study.outcome, study.stays
-    folds, corpus = experiment.folds, experiment.corpus
-
-    def plan(name: str, fold: int, split: np.ndarray) -> Fit:
-        step = _step(job, name, fold)
-        is_kept = name == options.model and (fold == _FINAL or not options.folds)
-        about = {**asdict(study.question), "own_times": study.own_times, "synthetic": job.source.synthetic}
-        about |= {
-            "mappings": study.mappings,
-            "common_categories": [name for name in study.categories if name != OTHERS],
-        }
-        about |= remember(stays.filter(split != splits.TEST), study.names_patients) if is_kept else {}
-        return Fit(name, lineup[name], outcome, split, options.seed, fold, step, is_kept, about if is_kept else {})
-
-    tested = [plan(name, fold, split) for name in lineup for fold, split in enumerate(folds)]
-    everyone = splits.with_validation(stays, np.zeros(len(stays), bool), options.seed)
-    main = plan(options.model, _FINAL, everyone) if options.folds else tested[0]
-    fitter = Fitter(
-        job.runner, corpus, lineup, gpus_for_models(job.runner, lineup, options.device, options.workers), options.seed
-    )
-    job.say(f"Training {' and '.join(lineup)}")
-    if started and not options.folds:  # beside the baseline, which is soon done
-        started.order(fitter.order(main, with_features=False))
+    job, tracker, design = experiment.job, experiment.tracker, experiment.design
+    study, has_folds = design.study, len(design.folds) > 1
+    tested, main = fits_of_train(design, options, job.runner.work)
+    fitter = Fitter(job.runner, design.corpus, experiment.gpus, options.seed)
+    job.say(f"Training {' and '.join(options.lineup())}")
+    if started and not has_folds:  # beside the baseline, which is soon done
+        started.order(fitter.order(main, with_features=design.corpus.has_numbers))
     elif not main.step.done:
         fitter.features(main)  # starts now, beside the other fits
     fitter.run([fit for fit in tested if fit is not main] + ([] if main.neural else [main]))
     if main.neural:
-        job.say(f"Training {main.name} on Ray Train" + (", on every patient" if options.folds else ""))
-    if started and options.folds:
+        job.say(f"Training {main.name} on Ray Train" + (", on every patient" if has_folds else ""))
+    if started and has_folds:
         started.order(fitter.order(main, with_features=True))
-    from clinray.pipelines.risk.results import publish_scores, write_predictions  # while the main fit runs
+    from clinray.pipelines.risk.results import (  # while the main fit runs
+        publish_scores,
+        write_predictions,
+        write_private_page,
+    )
     from clinray.report.risk.read import WhatWasRead
     from clinray.risk.model import Model
 
@@ -102,13 +77,17 @@ def _train(experiment: Experiment, options: TrainOptions, started: "HeadStart | 
         run_on_ray_train(fitter, main, options.workers, job.workspace.scratch, _epoch_logger(tracker, job.say))
 
     main.saved_model.copy(Location.of(job.results / "model"))
+    predictions, model = pa.concat_tables(fit.step.table("predictions") for fit in tested), Model.load(main.saved_model)
     if options.log_model:
-        tracker.artifact(job.results / "model")
-    predictions = pa.concat_tables(fit.step.table("predictions") for fit in tested)
+        from clinray.pipelines.risk.logged_model import log_model
+
+        log_model(tracker, model, job.results / "model", job.workspace.scratch)
     write_predictions(job.results, study, predictions, main.name)
-    models, curves = {main.name: Model.load(main.saved_model)}, {main.name: main.step.facts} if main.neural else {}
-    scores = publish_scores(job, tracker, study, predictions, WhatWasRead.of(corpus, models), models, curves)
-    job.finish([*experiment.opening_lines(), *scores], tracker)
+    models, curves = {main.name: model}, {main.name: main.step.facts} if main.neural else {}
+    read, facts = WhatWasRead.of(design.corpus, models), {"sides": design.sides()}
+    scores = publish_scores(job, tracker, study, study.outcome, predictions, read, models, curves, facts)
+    write_private_page(job.results / "private.html", design, model, predictions)
+    job.finish([*design.opening_lines(), *scores], tracker)
 
 
 def _epoch_logger(tracker: "Tracker", say: Callable[[str], None]) -> Callable[[dict[str, float]], None]:

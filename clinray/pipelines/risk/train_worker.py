@@ -15,8 +15,9 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import get_device
 
 from clinray.pipelines.risk.curve import CURVE
-from clinray.pipelines.risk.fits import Curve, Order, finite
+from clinray.pipelines.risk.fits import Order
 from clinray.pipelines.runtime.cluster import require_visible
+from clinray.studies.fits import Curve, finite
 
 CHECKPOINT_SECONDS = 2  # An epoch ends in a checkpoint unless the last one is younger than this.
 

@@ -29,7 +29,7 @@ from clinray.records.sources.registry import open_source
 from clinray.records.sources.source import SYNTHETIC_MARKER, Source
 
 if TYPE_CHECKING:
-    from clinray.pipelines.runtime.steps import Runner
+    from clinray.pipelines.runtime.runner import Runner
     from clinray.pipelines.runtime.tracking import Tracker
 
 SYNTHETIC_NOTICE = "SYNTHETIC DATA: this shows that the job runs, and is no evidence of accuracy."
@@ -119,7 +119,7 @@ class Launch:
         source.reader.check_mapped_columns()
         workspace = self._workspace([*source.files, *also_reads])
         from clinray.pipelines.runtime import cluster as ray_cluster
-        from clinray.pipelines.runtime.steps import Runner
+        from clinray.pipelines.runtime.runner import Runner
 
         self.say("Starting Ray")
         cluster = self._stack.enter_context(ray_cluster.connected(workspace.scratch))
@@ -145,7 +145,7 @@ class Launch:
 
 
 def _tokenise_a_word() -> None:
-    import clinray.pipelines.runtime.shards  # noqa: F401  It brings in Ray Data.
+    import clinray.steps.shards  # noqa: F401  It brings in Ray Data.
     from clinray.text.segment.tokens import tokenize
 
     tokenize(["word"])

@@ -31,8 +31,8 @@ from clinray.text.clinical.lexicon import Lexicon, load_lexicon
 if TYPE_CHECKING:
     import ray
 
-    from clinray.pipelines.runtime.shards import Shards
     from clinray.provenance.methods import Prepared
+    from clinray.steps.shards import Shards
 
 
 class ProvenanceTuning:
@@ -52,7 +52,7 @@ class ProvenanceTuning:
         import ray
 
         from clinray.pipelines.runtime.cluster import users_errors
-        from clinray.pipelines.runtime.shards import gather, map_shards
+        from clinray.steps.shards import gather, map_shards
 
         shards = gather(job.runner, job.source, only_admissions(gold.admissions, encoder), shard_bytes=SHARD_BYTES)
         shards.check_mapped_categories()

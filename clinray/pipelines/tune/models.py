@@ -11,65 +11,63 @@ from clinray.errors import InputError
 from clinray.options.tune import TuneOptions
 from clinray.pipelines.risk.experiment import begin_experiment
 from clinray.pipelines.runtime.job import Launch
-from clinray.records.columns import with_column
 from clinray.records.hashes import hashes_of, pack, unpack
 from clinray.records.spellings import unpadded
-from clinray.risk.cohort.splits import TEST, TRAIN, VAL
-from clinray.risk.settings import MODELS
-from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.cohort.splits import TEST, TRAIN, VAL, has_variety
+from clinray.risk.outcomes.outcome import Outcome
 from clinray.settings import Settings
 
 if TYPE_CHECKING:
-    from clinray.pipelines.risk.fits import Fit
     from clinray.risk.features.corpus import Corpus
     from clinray.risk.features.vocabulary import Features
+    from clinray.studies.fits import Fit
 
 
 class RiskTuning:
     def __init__(self, launch: Launch, options: TuneOptions) -> None:
         self.name = options.search_space.name
-        experiment = begin_experiment(launch, options, [self.name])
-        import ray
+        experiment = begin_experiment(launch, options, {self.name: options.defaults})
+        from clinray.pipelines.risk.fits import Fitter
+        from clinray.risk.learning import fit_features
 
-        from clinray.pipelines.risk.fits import Fitter, gpus_for_models
-        from clinray.pipelines.runtime.cluster import users_errors
-
-        self.job, self.tracker, [self.split] = experiment.job, experiment.tracker, experiment.folds
-        runner, stays, self.outcome = self.job.runner, experiment.study.stays, experiment.study.outcome
+        design, self.job, self.tracker = experiment.design, experiment.job, experiment.tracker
+        [self.split], stays, self.outcome, corpus = (
+            design.folds,
+            design.study.stays,
+            design.study.outcome,
+            design.corpus,
+        )
         self.metric = f"validation {next(iter(self.outcome.scores.values()))}"
-        if len(stays["label"].filter(self.split == VAL).unique()) < 2:
+        if not has_variety(stays["label"].filter(self.split == VAL)):
             raise InputError("the validation stays have one class only, so no trial can be scored; give more patients")
-        gpus = gpus_for_models(runner, [self.name], options.device)
-        self.fitter = Fitter(runner, experiment.corpus, {self.name: options.defaults}, gpus, options.seed)
-        self.gpus = gpus if MODELS[self.name].neural else 0
+        self.fitter, self.gpus = Fitter(self.job.runner, corpus, experiment.gpus, options.seed), experiment.gpus
         choosers = hashes_of(unpadded(stays["patient_id"]).filter(self.split != TEST).to_pylist())
         self.tuned_on = pack(np.concatenate([choosers, unpack(options.tuned_on)]))
-        self.description = experiment.study.description()
-        fit, corpus = self._fit("default", options.defaults), self.fitter.corpus
-        with users_errors():
-            features = ray.get(self.fitter.features(fit))
+        self.description = design.study.description() | {"scores": self.outcome.scores}
         train, val = (corpus.take(self.split == side) for side in (TRAIN, VAL))
+        features = fit_features(self.name, options.defaults, train, options.seed)
         self.objective = _Objective(
             self.name, options.defaults, features, train, val, self.outcome, options.seed, self.gpus
         )
 
     def _fit(self, label: str, settings: Settings) -> "Fit":
-        from clinray.pipelines.risk.fits import Fit
-        from clinray.pipelines.runtime.steps import Step
+        from clinray.steps.steps import Step
+        from clinray.studies.fits import Fit
 
         step = Step(self.job.runner.work / "fits" / label)
-        return Fit(self.name, settings, self.outcome, self.split, self.job.options.seed, 0, step)
+        return Fit(self.name, settings, self.outcome, self.split, self.job.options.seed, 0, step, label=label)
 
     def completed(self, settings: Settings) -> Settings:
         return settings
 
     def held_out(self, settings: dict[str, Settings]) -> dict[str, Any]:
+        from clinray.risk.evaluation.metrics import score
 
         fits = {label: self._fit(label, values) for label, values in settings.items()}
         self.fitter.run(list(fits.values()))
-        tables = {label: fit.step.table("predictions") for label, fit in fits.items()}
-        predictions = pa.concat_tables(with_column(t, "model", pa.repeat(label, len(t))) for label, t in tables.items())
-        scores = self.outcome.evaluate(predictions, self.fitter.corpus.stays, self.job.options.seed)["models"]
+        predictions = pa.concat_tables(fit.step.table("predictions") for fit in fits.values())
+        stays = self.fitter.corpus.stays.select(["stay_id", "patient_id"])
+        scores = score(predictions, stays, self.outcome, self.job.options.seed)["models"]
         return {label: {name: scores[label][name] for name in self.outcome.scores} for label in fits}
 
 
@@ -85,8 +83,8 @@ class _Objective:
     gpus: int
 
     def __call__(self, settings: Settings, report: Callable[[dict[str, float]], None]) -> dict[str, float]:
-        from clinray.pipelines.risk.fits import finite
         from clinray.risk.learning import feature_key, fit_features, train_model
+        from clinray.studies.fits import finite
 
         features, curve, main = self.features, [], next(iter(self.outcome.scores))
         if feature_key(self.name, settings) != feature_key(self.name, self.defaults):
@@ -99,7 +97,15 @@ class _Objective:
 
         stays, device = (self.train, self.val), "cuda" if self.gpus else "cpu"
         model = train_model(
-            self.name, settings, features, *stays, self.outcome, self.seed, device=device, on_epoch=on_epoch
+            self.name,
+            settings,
+            features,
+            *stays,
+            self.outcome,
+            self.seed,
+            device=device,
+            on_epoch=on_epoch,
+            spares_val=True,
         )
-        scores = self.outcome.plain_scores(model.outputs(self.val), self.outcome.targets(self.val.stays))
+        scores = model.outcome.plain_scores(model.outputs(self.val), model.outcome.targets(self.val.stays))
         return {"score": 0.0} | finite({"score": scores.pop(main), **scores})

@@ -21,7 +21,7 @@ from ray.tune.search import Searcher
 
 from clinray.options.space import Range, Space
 from clinray.pipelines.runtime.cluster import silence, users_errors
-from clinray.pipelines.runtime.steps import Runner
+from clinray.pipelines.runtime.runner import Runner
 from clinray.settings import Settings
 
 Scores = dict[str, float]  # `score` is the one to maximise

@@ -89,7 +89,7 @@ def run(options: TuneOptions) -> None:
                     for name, value in best.settings.items()
                 ),
                 "",
-                *held_out_lines(metrics["held_out"]),
+                *held_out_lines(metrics),
                 "",
                 f"To use them: clinray {its_job} --config {job.out / 'best.yaml'}",
             ],

@@ -48,6 +48,10 @@ def answers_among(counts: Counter[str]) -> set[str]:
     return plain if is_one_answer and len(given) > 1 and not nones else given
 
 
+def is_no_answer(cell: str) -> bool:
+    return bool(_NO_ANSWER.fullmatch(cell) or _NONE_YET.fullmatch(cell))
+
+
 def _codes_for_none(figures: set[str]) -> set[str]:
     """Where classes are numbered from 0 or 1, numbers such as -1, 9 or 999 that stand well apart from them."""
     numbers = set(map(int, figures))

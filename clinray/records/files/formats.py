@@ -208,12 +208,16 @@ class Parquet:
         nested = [field.name for field in schema if pa.types.is_nested(field.type)]
         return cls(file, [name for name in schema.names if name not in nested and not name.startswith("__")], nested)
 
+    def with_lists(self, keys: Collection[str]) -> "Parquet":
+        """With these nested columns among the others. Their cells are given as JSON."""
+        named = [name for name in self.nested if column_key(name) in keys]
+        return replace(self, header=[*self.header, *named], nested=[name for name in self.nested if name not in named])
+
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
         names = [self.header[n] for n in columns]
         with self.file.open_seekable() as stream:
             for block in pq.ParquetFile(stream, pre_buffer=False).iter_batches(BLOCK_ROWS, self.groups, columns=names):
-                cells = (block[name] for name in names)
-                yield [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in cells]
+                yield [_flat(block[name]) for name in names]
 
     def pieces(self, size: int) -> list["Parquet"]:
         """Runs of row groups that unpack to about `size` bytes."""
@@ -222,6 +226,15 @@ class Parquet:
         sizes = np.array([metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)], int)
         piece = (np.cumsum(sizes) - sizes) // size
         return [replace(self, groups=np.flatnonzero(piece == number).tolist()) for number in np.unique(piece)] or [self]
+
+
+def _flat(cells: pa.Array) -> pa.Array:
+    if pa.types.is_nested(cells.type):
+        written = (
+            None if cell is None else json.dumps(cell, ensure_ascii=False, default=str) for cell in cells.to_pylist()
+        )
+        return pa.array(written, pa.string())
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
 Format = Csv | JsonLines | Parquet

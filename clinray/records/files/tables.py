@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.files import values
-from clinray.records.files.formats import Csv, Format, encoding_of, format_of
+from clinray.records.files.formats import Csv, Format, Parquet, encoding_of, format_of
 from clinray.records.files.options import ReadOptions, column_key
 from clinray.records.files.storage import Location
 from clinray.records.files.times import BadValue, Clock, UnsettledOrder, refuse_any
@@ -167,6 +167,7 @@ class Reader:
 
     options: ReadOptions = field(default_factory=ReadOptions)
     earlier: Mapping[str, list[str]] = field(default_factory=dict)  # a model's mappings, which apply where they can
+    read_labels: Convert = values.labels  # for a whole column, in the form that the task asks for
     own: ReadOptions = field(init=False)  # the options without those
     clock: Clock = field(init=False)
     left_out: Counter[str] = field(init=False, default_factory=Counter)  # what this process passed over, by reason
@@ -183,6 +184,12 @@ class Reader:
         for ours, theirs in self.own.columns:
             if theirs not in self.headers and (ours, theirs) != ("patient_id", "admission_id"):
                 raise InputError(f"no table has the column {theirs}; check --column {ours}={theirs}")
+
+    def labels(self, cells: pa.ChunkedArray) -> pa.Array:
+        try:
+            return self.read_labels(cells.combine_chunks())
+        except BadValue as bad:
+            raise InputError(f"record {bad.index + 1:,}, column label: {bad.problem}") from None
 
     def our_categories(self, categories: pa.Array) -> pa.Array:
         """As the user has mapped them, and with one name for summaries."""
@@ -255,6 +262,8 @@ class Reader:
             cells = kind.open(file, encoding, {*columns, *(theirs for _, theirs in renames)})
         if isinstance(cells, Csv) and self.options.no_quoting:
             cells = replace(cells, quoted=False)
+        if isinstance(cells, Parquet):
+            cells = cells.with_lists(["label", *(theirs for ours, theirs in renames if ours == "label")])
         keys = [column_key(name) for name in cells.header]
         self.headers.update(keys)
         self.opened.add(file.path)
@@ -269,7 +278,11 @@ class Reader:
             raise InputError(f"{file.name} has no column {' or '.join(missing)}; to map your own, add {options}")
         if rest:
             renamed = {theirs for _, theirs in renames}
-            columns |= {key: values.strings for key in found if key not in columns and key not in renamed}
+            columns |= {
+                key: values.as_saved if key == "label" else values.strings
+                for key in found
+                if key not in columns and key not in renamed
+            }
         positions = {name: found[name] for name in columns if name in found}
         if repeated := [keys[n] for n in positions.values() if keys.count(keys[n]) > 1]:
             raise InputError(f"{file.name} has two columns called {repeated[0]}; remove or rename one")

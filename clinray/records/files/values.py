@@ -42,6 +42,11 @@ def texts(cells: pa.Array) -> pa.Array:
     return found
 
 
+def as_saved(cells: pa.Array) -> pa.Array:
+    """For a column of labels, where an empty cell may mean something else than NA."""
+    return cells.cast(pa.string())
+
+
 def timestamps_or_strings(cells: pa.Array) -> pa.Array:
     return cells if pa.types.is_timestamp(cells.type) else strings(cells)
 
@@ -118,7 +123,7 @@ def integers(cells: pa.Array) -> pa.Array:
     return found.cast(pa.int64())
 
 
-def _look_up(cells: pa.Array, meanings: Mapping[str, Any], kind: pa.DataType, problem: str) -> pa.Array:
+def look_up(cells: pa.Array, meanings: Mapping[str, Any], kind: pa.DataType, problem: str) -> pa.Array:
     found = _codes(cells)
     return _refuse_unread(found, map_distinct(found, lambda cell: meanings.get(cell.casefold()), kind), problem)
 
@@ -129,7 +134,7 @@ def _refuse_unread(cells: pa.Array, values: pa.Array, problem: str) -> pa.Array:
 
 
 def truths(cells: pa.Array) -> pa.Array:
-    return _look_up(cells, TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
+    return look_up(cells, TRUTHS, pa.bool_(), "neither true nor false; write 1/0, yes/no or true/false")
 
 
 def any_splits(cells: pa.Array) -> pa.Array:
@@ -138,7 +143,7 @@ def any_splits(cells: pa.Array) -> pa.Array:
 
 
 def splits(cells: pa.Array) -> pa.Array:
-    return _look_up(cells, _SPLITS, pa.string(), "not a split; write train, val or test")
+    return look_up(cells, _SPLITS, pa.string(), "not a split; write train, val or test")
 
 
 def names(cells: pa.Array) -> pa.Array:

@@ -8,6 +8,7 @@ _CODES = {
     "hypertension": {9: "^40[1-5]", 10: "^I1[0-6]"},
     "diabetes": {9: "^250", 10: "^E(0[89]|1[0-3])"},
 }
+CONDITIONS = tuple(_CODES)
 
 
 def chronic_conditions(

@@ -7,18 +7,21 @@ minutes from admission to the unit, so each unit stay is its own admission, and 
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
+from typing import ClassVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import counts_of
+from clinray.records.columns import counts_of, look_up
 from clinray.records.files import values
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import KEY, Part, Reader, find_table
+from clinray.records.files.tables import KEY, Part, Reader, Table, find_table
+from clinray.records.measurements import Measured
 from clinray.records.pieces import join_lines
-from clinray.records.schema import CONTRADICTED, LEFT_OUT, NOT_THE_ONLY_STAY, TIME, reasons
-from clinray.records.sources.diagnoses import chronic_conditions
+from clinray.records.schema import CONTRADICTED, EVENTS, LEFT_OUT, NOT_THE_ONLY_STAY, TIME, reasons
+from clinray.records.sources.diagnoses import CONDITIONS, chronic_conditions
 from clinray.records.sources.source import Source
 
 ORIGIN = datetime(2000, 1, 1, 0, 0, 1)  # so that no note falls on midnight, which could be taken for a date
@@ -39,6 +42,12 @@ _TABLES = {
 }
 # The form of the physical examination has these totals at 0 until someone fills them in.
 _UNFILLED = r"/(Dialysis Net|Intake Total|Output Total|Total Net) [+-]?0$"
+_VITAL_SIGNS = {
+    "vitalPeriodic": "temperature sao2 heartrate respiration cvp etco2 systemicsystolic systemicdiastolic systemicmean "
+    "pasystolic padiastolic pamean st1 st2 st3 icp",
+    "vitalAperiodic": "noninvasivesystolic noninvasivediastolic noninvasivemean paop cardiacoutput cardiacinput svr "
+    "svri pvr pvri",
+}
 _PAST_HISTORY = {"hypertension": "/Hypertension Requiring Treatment/", "diabetes": "Insulin Dependent Diabetes/"}
 
 
@@ -46,9 +55,25 @@ def _time(minutes: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.add(pa.scalar(ORIGIN, TIME), pc.multiply(minutes, 60_000_000).cast(pa.duration("us")))
 
 
+def _lab_results(labs: Table) -> Iterator[pa.Table]:
+    """A value can be read from when it was last revised, and not from when its sample was drawn."""
+    for rows in labs.blocks():
+        time = _time(pc.max_element_wise(rows["labresultoffset"], rows["labresultrevisedoffset"]))
+        value = pc.coalesce(rows["labresult"].cast(pa.string()), rows["labresulttext"])
+        yield pa.table([rows[_STAY], time, rows["labname"], value, rows["labmeasurenamesystem"]], names=EVENTS.names)
+
+
+def _vital_signs(vitals: Table) -> Iterator[pa.Table]:
+    for rows in vitals.blocks():
+        for sign in rows.column_names[2:]:
+            own = rows.select([_STAY, "observationoffset", sign]).drop_null()
+            yield pa.table([own[0], _time(own[1]), pa.repeat(sign, len(own)), own[2]], names=EVENTS.names[:4])
+
+
 class Eicu(Source):
     name = "eICU"
-    pieces_share_ids = True
+    pieces_share_ids, has_dates, hindsight = True, False, CONDITIONS
+    known_after: ClassVar[dict[str, float]] = {"apache": 24}
 
     @staticmethod
     def recognises(folder: Location) -> bool:
@@ -60,7 +85,11 @@ class Eicu(Source):
         required = {_STAY: KEY, "uniquepid": KEY, "age": values.numbers, "hospitaldischargestatus": values.strings}
         required |= dict.fromkeys(["unitdischargeoffset", "hospitaldischargeoffset"], values.integers)
         optional = dict.fromkeys(["gender", "unitstaytype", "unitdischargestatus"], values.strings)
-        optional |= {"patienthealthsystemstayid": values.ids, "unitvisitnumber": values.integers}
+        optional |= {
+            "patienthealthsystemstayid": values.ids,
+            "unitvisitnumber": values.integers,
+            "hospitalid": values.ids,
+        }
         self._patients = self._open("patient", required, optional)
         self._categories: dict[str, str] = {}
         self.note_parts = []
@@ -104,9 +133,38 @@ class Eicu(Source):
             "transferred": pc.equal(kind, "transfer"),
             "label": died.cast(pa.int64()),
             "sex": units["gender"],
+            **({"hospital": units["hospitalid"]} if self._patients.has("hospitalid") else {}),
             LEFT_OUT: reasons(len(units), left_out | {CONTRADICTED: pc.and_not(in_unit, in_hospital)}),
         }
-        return pa.table(stays | self._conditions(units[_STAY]))
+        return pa.table(stays | self._conditions(units[_STAY]) | self._apache(units[_STAY]))
+
+    def _apache(self, stays: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+        """APACHE IVa's risk of death in hospital, from the first 24 hours. It is -1 where none was worked out."""
+        if not self._find("apachePatientResult"):
+            return {}
+        columns = {_STAY: KEY, "apacheversion": values.strings, "predictedhospitalmortality": values.numbers}
+        rows = self._open("apachePatientResult", columns).read()
+        rows = rows.filter((pc.field("apacheversion") == "IVa") & (pc.field("predictedhospitalmortality") >= 0))
+        return {"apache": look_up(stays, rows, _STAY)["predictedhospitalmortality"]}
+
+    def measurements(self) -> list[Measured]:
+        found = []
+        if where := self._find("lab"):
+            required = {
+                _STAY: KEY,
+                "labresultoffset": values.integers,
+                "labname": values.strings,
+                "labresult": values.numbers,
+            }
+            optional = dict.fromkeys(["labresulttext", "labmeasurenamesystem"], values.strings)
+            labs = self.reader.open(where, required, optional | {"labresultrevisedoffset": values.integers})
+            found.append(Measured([where], "admission_id", partial(_lab_results, labs)))
+        for name, signs in _VITAL_SIGNS.items():
+            if where := self._find(name):
+                required = {_STAY: KEY, "observationoffset": values.integers}
+                vitals = self.reader.open(where, required, dict.fromkeys(signs.split(), values.numbers))
+                found.append(Measured([where], "admission_id", partial(_vital_signs, vitals)))
+        return found
 
     def _conditions(self, stays: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
         """Chronic conditions are mostly ticked in the past history, and coded only if they are treated in the unit."""

@@ -13,7 +13,8 @@ from clinray.records.files import values
 from clinray.records.files.options import column_key
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Part, Reader, Table, filled, find_table
-from clinray.records.schema import LEFT_OUT, SUMMARY, is_summary, midnight_as_date, reasons
+from clinray.records.measurements import Measured
+from clinray.records.schema import EVENTS, LEFT_OUT, SUMMARY, is_summary, midnight_as_date, reasons
 from clinray.records.sources.source import Source
 
 _DEATH = "MEDS_DEATH"
@@ -92,6 +93,14 @@ class Meds(Source):
                 if all(signs) or (any(signs) and 2 * row["numeric"] <= row["events"]):
                     categories[code] = name
         return categories
+
+    def measurements(self) -> list[Measured]:
+        return [Measured([self.folder / "data"], "admission_id", self._numbers)]
+
+    def _numbers(self) -> Iterator[pa.Table]:
+        for events in Table(self.note_parts).only("subject_id", "time", "code", "numeric_value").blocks():
+            events = events.filter(pc.is_finite(events["numeric_value"]))
+            yield pa.table([events[0], midnight_as_date(events[1]), events[2], events[3]], names=EVENTS.names[:4])
 
     def label_files(self) -> Location | None:
         where = self._find("labels")

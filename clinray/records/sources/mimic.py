@@ -3,20 +3,23 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clinray.errors import InputError
 from clinray.records.columns import look_up, with_column, without
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Columns, Reader, filled
+from clinray.records.measurements import Measured
 from clinray.records.placing import admission_at, during
 from clinray.records.schema import CONTRADICTED, EVENTS, LEFT_OUT, reasons
-from clinray.records.sources.diagnoses import chronic_conditions
+from clinray.records.sources.diagnoses import CONDITIONS, chronic_conditions
 from clinray.records.sources.source import Source
-from clinray.records.vitals import CREATININE, is_measured, measurements
+from clinray.records.vitals import BENCHMARK_VARIABLES, CREATININE, is_measured, measurements
 
 _BASELINE = timedelta(days=7)  # how far KDIGO looks back
 _EMERGENCY = timedelta(days=1)  # Results from the emergency department have no admission yet.
@@ -28,6 +31,8 @@ def later(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 class Mimic(Source):
+    hindsight = CONDITIONS
+
     def __init__(self, folder: Location, reader: Reader, stay_columns: Columns, patient_columns: Columns) -> None:
         super().__init__(folder, reader)
         time = reader.time
@@ -105,18 +110,39 @@ class Mimic(Source):
             if name == "PRESCRIPTIONS":
                 yield from self._prescriptions()
             elif variables is None:
-                yield from self._lab_results()
+                yield from self._lab_results(by_fluid=False)
             else:
-                spans = self._spans(_BASELINE if set(variables) == {CREATININE} else _EMERGENCY)
-                for block in self._results(name):
-                    block = self._of_patients_admissions(block.filter(is_measured(block["itemid"], variables)), spans)
-                    self._count(
-                        "Results that are not a number", len(block) - len(found := measurements(block, variables))
-                    )
-                    yield found
+                yield from self._named_results(name, variables)
 
-    def _lab_results(self) -> Iterator[pa.Table]:
-        items = self._open("D_LABITEMS", {"itemid": KEY, "label": values.strings}).read()
+    def measurements(self) -> list[Measured]:
+        """Every lab test, and of the chart's thousands of items the benchmark's vital signs."""
+        found = []
+        if (labs := self._find("LABEVENTS")) and (items := self._find("D_LABITEMS")):
+            found.append(Measured([labs, items], "admission_id", partial(self._lab_results, by_fluid=True)))
+        elif labs:
+            raise InputError(f"{self.folder} has no D_LABITEMS, which names the tests in LABEVENTS; add it")
+        if chart := self._find("CHARTEVENTS"):
+            found.append(
+                Measured([chart], "admission_id", partial(self._named_results, "CHARTEVENTS", BENCHMARK_VARIABLES))
+            )
+        return found
+
+    def _named_results(self, table: str, variables: Collection[str]) -> Iterator[pa.Table]:
+        spans = self._spans(_BASELINE if set(variables) == {CREATININE} else _EMERGENCY)
+        for block in self._results(table):
+            block = self._of_patients_admissions(block.filter(is_measured(block["itemid"], variables)), spans)
+            self._count("Results that are not a number", len(block) - len(found := measurements(block, variables)))
+            yield found
+
+    def _lab_results(self, by_fluid: bool) -> Iterator[pa.Table]:
+        """`by_fluid` tells glucose in urine from glucose in blood."""
+        items = self._open("D_LABITEMS", {"itemid": KEY, "label": values.strings}, {"fluid": values.strings}).read()
+        if by_fluid:
+            fluid = pc.utf8_lower(items["fluid"])
+            named = pc.binary_join_element_wise(
+                items["label"], pc.if_else(pc.equal(fluid, "blood"), None, fluid), " in "
+            )
+            items = with_column(items, "label", pc.coalesce(named, items["label"]))
         spans = self._spans(_EMERGENCY)
         for block in self._results("LABEVENTS"):
             admissions = pc.coalesce(block["hadm_id"], admission_at(block["subject_id"], block["charttime"], spans))

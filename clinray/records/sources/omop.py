@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
-from functools import reduce
+from functools import partial, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +14,7 @@ from clinray.records.files.answers import DEAD
 from clinray.records.files.formats import Csv
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Part, Reader, Table, find_table
+from clinray.records.measurements import Measured
 from clinray.records.placeholders import is_placeholder
 from clinray.records.placing import admission_at, died_by
 from clinray.records.schema import (
@@ -117,6 +118,30 @@ class Omop(Source):
             stays["age"] = pc.subtract(pc.year(visits["start"]), people["year_of_birth"])
             stays["sex"] = values.map_distinct(people["gender_concept_id"].combine_chunks(), _SEXES.get, pa.string())
         return pa.table(stays | {LEFT_OUT: reasons(len(visits), left_out)})
+
+    def measurements(self) -> list[Measured]:
+        if not (where := self._find("measurement")):
+            return []
+        required = {"person_id": KEY, "measurement_concept_id": values.ids, "measurement_date": self.reader.ending_time}
+        optional = {"measurement_datetime": self.reader.ending_time, "value_as_number": values.numbers}
+        optional |= dict.fromkeys(
+            ["measurement_source_value", "value_source_value", "unit_source_value"], values.strings
+        )
+        return [Measured([where], "patient_id", partial(self._results, self.reader.open(where, required, optional)))]
+
+    def _results(self, measurement: Table) -> Iterator[pa.Table]:
+        """A variable is its standard concept, so that another hospital's data has it too; or else its source's name."""
+        for rows in measurement.blocks():
+            concept = pc.if_else(pc.equal(rows["measurement_concept_id"], "0"), None, rows["measurement_concept_id"])
+            results = {
+                "patient_id": rows["person_id"],
+                "time": _when(rows, "measurement"),
+                "variable": pc.coalesce(
+                    pc.binary_join_element_wise("concept", concept, " "), rows["measurement_source_value"]
+                ),
+                "value": pc.coalesce(rows["value_as_number"].cast(pa.string()), rows["value_source_value"]),
+            }
+            yield pa.table(results | {"unit": rows["unit_source_value"]})
 
     def _deaths(self) -> pa.Table:
         """`patient_id` and `death`, which is null where its date is empty or a placeholder."""

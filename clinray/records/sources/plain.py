@@ -14,11 +14,13 @@ from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Columns, Part, Reader, Table, filled, find_table
+from clinray.records.measurements import Measured, plain_measurements
 from clinray.records.midnights import unstamped
 from clinray.records.pieces import join_numbered, numbered
 from clinray.records.placeholders import without_placeholders
 from clinray.records.placing import died_by
 from clinray.records.schema import STAYS
+from clinray.records.sources.diagnoses import CONDITIONS
 from clinray.records.sources.export import Export
 from clinray.records.sources.source import Source
 from clinray.records.spellings import spelled_alike, spelled_as
@@ -41,12 +43,12 @@ def note_columns(reader: Reader) -> Columns:
     return {"category": values.strings, "time": reader.stamp, "patient_id": values.ids}
 
 
-def with_own_types(stays: pa.Table) -> pa.Table:
+def with_own_types(stays: pa.Table, reader: Reader) -> pa.Table:
     """Type the label and the subgroups, which takes their whole columns."""
     for name in stays.column_names:
         if name not in STAYS.names:
-            convert = values.labels if name == "label" else values.subgroups
-            stays = with_column(stays, name, convert(stays[name].combine_chunks()))
+            typed = reader.labels(stays[name]) if name == "label" else values.subgroups(stays[name].combine_chunks())
+            stays = with_column(stays, name, typed)
     return stays
 
 
@@ -111,6 +113,7 @@ class PlainTables(Source):
         self.names_patients = not self.prepared or self.prepared.get(
             "names_patients", "file" not in self.prepared["source"]
         )
+        self.hindsight = tuple(self.prepared.get("hindsight", CONDITIONS) if self.prepared else ())
         self.has_users_labels = bool(self._stay_table and self._stay_table.has("label"))
         if reader.own.column:  # Some may be columns of the events, which are read only later.
             for file in self.event_files():
@@ -144,8 +147,8 @@ class PlainTables(Source):
 
     def _stays(self) -> pa.Table:
         if self._stay_table:
-            stays = without_placeholders(with_own_types(self._stay_table.read()), self.reader.left_out)
-            if has_any(stays, "death_time") and not self._stay_table.has("label"):
+            stays = without_placeholders(with_own_types(self._stay_table.read(), self.reader), self.reader.left_out)
+            if has_any(stays, "death_time") and not self._stay_table.has("label") and self.counts_deaths:
                 stays = stays.append_column("label", _died_in_hospital(stays, self.reader).cast(pa.int64()))
         else:
             admissions = self._note_table.only("admission_id").read()["admission_id"].drop_null().unique()
@@ -175,6 +178,9 @@ class PlainTables(Source):
         if len(pairs["admission_id"].unique()) < len(pairs):
             raise InputError("notes gives one admission_id to several patients; each admission needs its own id")
         return pairs
+
+    def measurements(self) -> list[Measured]:
+        return [plain_measurements(self.reader, where, bool(self.prepared)) for where in self.event_files()]
 
     def event_files(self, variables: Collection[str] | None = None) -> list[Location]:
         return self._export.files_of("events")

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.files import values
+from clinray.records.columns import look_up
+from clinray.records.files import label_forms, values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Part, Reader
 from clinray.records.hashes import hashes_of
@@ -73,30 +74,47 @@ class SingleFile(Source):
             texts.append(hashes_of(block["text"].to_pylist()))
         if not blocks:
             raise InputError(f"{self.folder.name} has a header but no notes")
-        rows = with_own_types(written := pa.concat_tables(blocks))
-        if "label" in rows.column_names:
+        rows = with_own_types(written := pa.concat_tables(blocks), self.reader)
+        if has_lists := "label" in rows.column_names and pa.types.is_list(rows["label"].type):
+            rows = self._one_row_for_each_text(rows, np.concatenate(texts))
+        elif "label" in rows.column_names and not pa.types.is_floating(rows["label"].type):
             self._refuse_a_row_for_each_label(rows, np.concatenate(texts))
         rows = rows.filter(pc.field("stay_id").is_valid())
         if not self._table.has("patient_id") and not self.reader.options.no_patient_returns:
             self._refuse_unmapped_patients(written)
-        others = [name for name in rows.column_names if name != "stay_id"]
+        others = [name for name in rows.column_names if name != "stay_id" and not (has_lists and name == "label")]
         counted = rows.group_by("stay_id", use_threads=False).aggregate(
             [(name, how) for name in others for how in ("first", "count_distinct")]
         )
         stays = {"stay_id": counted["stay_id"]}
+        if has_lists:
+            stays["label"] = look_up(counted["stay_id"], label_forms.gathered(rows, rows["stay_id"]), "stay_id")[
+                "label"
+            ]
         for name in others:
             if (pc.max(counted[f"{name}_count_distinct"]).as_py() or 0) <= 1:
                 stays[name] = counted[f"{name}_first"]
-            elif name == "label" or name in STAYS.names:
+            elif name in ("label", "duration", "event", *STAYS.names):
                 remedy = ONE_LABEL_EACH if name == "label" else "its rows must agree"
                 raise InputError(f"{self.folder.name} gives one stay several values of {name}; {remedy}")
             else:
                 self.reader.left_out[f"Column {name} of {self.folder.name}, which differs within a stay"] = 1
         return without_placeholders(pa.table(stays), self.reader.left_out)
 
+    def _one_row_for_each_text(self, rows: pa.Table, texts: np.ndarray) -> pa.Table:
+        """Where rows name no stay and hold a label each, a patient's text is repeated for each of its labels."""
+        if (
+            self._table.has("admission_id")
+            or self._table.has("stay_id")
+            or pc.max(pc.list_value_length(rows["label"])).as_py() != 1
+        ):
+            return rows
+        owners = rows["patient_id"].fill_null("") if self._table.has("patient_id") else ""
+        return label_forms.gathered(rows, pc.binary_join_element_wise(pa.array(texts).cast(pa.string()), owners, " "))
+
     def _refuse_unmapped_patients(self, rows: pa.Table) -> None:
         """Each row would be taken for a patient of its own, and the real ones be on both sides of a split."""
-        unmapped = [name for name in rows.column_names if name not in (*STAYS.names, "label")]
+        unmapped = [name for name in rows.column_names if name not in (*STAYS.names, "label", "duration")]
         for name in dict.fromkeys([*named_like_an_owner(unmapped), *unmapped]):
             if repeats(rows[name]) and may_name_patients(name, rows[name]):
                 raise InputError(

@@ -26,6 +26,7 @@ from clinray.records.files.tables import (
     find_table,
     refuse_repeats,
 )
+from clinray.records.measurements import Measured
 from clinray.records.schema import LEFT_OUT, MATCHES, STAMPED_NOTES, STAYS, conform
 
 SYNTHETIC_MARKER = "synthetic.json"
@@ -42,7 +43,11 @@ class Source(ABC):
     numbers_rows = False  # whether a note's id may come from its place in a file, which must then be read whole
     if_note_ids_repeat = "each needs its own"
     records_deaths = True  # False if the data is not laid out for a study of mortality
+    has_dates = True  # False if one stay's times cannot be held against another's
     has_users_labels = False  # otherwise `label` is death in hospital
+    counts_deaths = True  # False once the task is known to be about something else
+    hindsight: tuple[str, ...] = ()  # further columns of stays that were filled in only afterwards
+    known_after: ClassVar[dict[str, float]] = {}  # and those that are known only from some hour on
     has_stays = True  # False if nothing in the data begins or ends
     names_patients = True  # False if their ids are only the numbers of rows
     if_no_notes = "has a header but no notes; check --data"
@@ -74,14 +79,21 @@ class Source(ABC):
         """The files that `events` would read. Empty if the source has no events."""
         return []
 
+    def measurements(self) -> list[Measured]:
+        """Its tables of labs and vital signs, as inputs to a model, with their headers checked."""
+        return []
+
     def stays(self) -> pa.Table:
         """The `stays` table: its fixed columns, then `label` if there is one, then subgroups."""
         return self._completed(self._stays())
 
     def admissions(self) -> pa.Table:
-        """Like `stays`, with one row for each admission, named after it. By default, that of its first stay."""
+        """Like `stays`, with one row for each admission, named after it. By default, that of its first stay,
+        which ends when the last does."""
         stays = self.stays().sort_by([("start", "ascending"), ("stay_id", "ascending")])
         first = look_up(stays["admission_id"].unique(), stays, "admission_id")
+        ends = stays.group_by("admission_id").aggregate([("end", "max", pc.ScalarAggregateOptions(skip_nulls=False))])
+        first = with_column(first, "end", look_up(first["admission_id"], ends, "admission_id")["end_max"])
         return with_column(first, "stay_id", first["admission_id"])
 
     def _completed(self, stays: pa.Table) -> pa.Table:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from clinray.records.columns import positions_in
+from clinray.records.columns import counts_of
 from clinray.report.risk import paper
 from clinray.report.risk.read import WhatWasRead
 from clinray.report.risk.table import Estimate, Table
@@ -15,6 +15,16 @@ from clinray.risk.features.vocabulary import category_key
 def flow(metrics: dict[str, Any]) -> Table:
     rows = [[step["rule"], step["dropped"], step["left"]] for step in metrics.get("cohort", {}).get("flow", [])]
     return Table("cohort-flow", "Cohort flow", ["Rule", "Stays dropped", "Stays left"], rows)
+
+
+def sides(metrics: dict[str, Any]) -> Table:
+    found, names = metrics.get("sides", []), {"train": "Training", "val": "Validation", "test": "Test"}
+    counts = [key for key in ("stays", "patients", "positives") if found and key in found[0]]
+    rows = [
+        [f"Fold {own['fold']}: " * (len(found) > len(names)) + names[own["side"]], *(own[key] for key in counts)]
+        for own in found
+    ]
+    return Table("split", "The split", ["Side", *map(str.capitalize, counts)], rows)
 
 
 def dropped(metrics: dict[str, Any], read: WhatWasRead | None) -> Table:
@@ -27,10 +37,10 @@ def dropped(metrics: dict[str, Any], read: WhatWasRead | None) -> Table:
 
 
 def statistics(stays: pa.Table, read: WhatWasRead | None, metrics: dict[str, Any]) -> Table:
-    classes = metrics["classes"]
+    classes = [] if pa.types.is_list(stays["label"].type) else metrics.get("classes", [])
     values: dict[str, Any] = {"Patients": len(stays["patient_id"].unique()), "Stays": len(stays)}
-    targets = positions_in(stays["label"], classes)
-    values |= {f"Stays with label {label}": int((targets == i).sum()) for i, label in enumerate(classes)}
+    counts = counts_of(stays["label"]) if classes else {}
+    values |= {f"Stays with label {label}": counts.get(label, 0) for label in classes}
     sizes = {
         f"{name.title()} a stay": stays[name].to_numpy() for name in ("notes", "words") if name in stays.schema.names
     }
@@ -38,7 +48,12 @@ def statistics(stays: pa.Table, read: WhatWasRead | None, metrics: dict[str, Any
         sizes["Words a note"] = read.notes["words"].to_numpy()
         sizes["Words a category of a stay"] = read.by_category["words_sum"].to_numpy()
     values |= {name: Estimate(float(own.mean()), sd=float(own.std()), style=",.1f") for name, own in sizes.items()}
-    table = Table("statistics", "The cohort (mean ± SD)", ["Statistic", "Value"], [list(row) for row in values.items()])
+    table = Table(
+        "statistics",
+        "The whole cohort, held out or not (mean ± SD)",
+        ["Statistic", "Value"],
+        [list(row) for row in values.items()],
+    )
     return _beside(table, paper.STATISTICS) if paper.task(metrics) == "mortality" else table
 
 

@@ -1,7 +1,7 @@
-"""The report's figures."""
+"""The report's figures of scores and of models."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from clinray.report.page import MUTED, PALETTE, drawing, image
 from clinray.report.risk.read import WhatWasRead
-from clinray.risk.evaluation.metrics import Run
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.model import Model
 from clinray.risk.settings import BASELINE
@@ -19,44 +18,57 @@ from clinray.risk.settings import BASELINE
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": ":"}
+GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": ":"}
 _NODE_MODELS = ("tm-hgnn", "tm-hgnn-plus", "texting", "hypergat")
-_MOST_NODES = 600
-
-# Probabilities and whether each came true, for each model.
-Outcomes = Mapping[str, tuple[np.ndarray, np.ndarray]]
-
-
-def curves(runs: Mapping[str, Run]) -> list[Markup]:
-    """ROC, precision-recall, calibration and decision curves. Several classes are pooled, each against the rest."""
-    outcomes = {}
-    for name, run in runs.items():
-        scored = slice(1, 2) if run.probabilities.shape[1] == 2 else slice(None)
-        happened = (run.targets[:, None] == np.arange(run.probabilities.shape[1]))[:, scored].ravel()
-        if happened.any() and not happened.all():
-            outcomes[name] = run.probabilities[:, scored].ravel(), happened
-    if not outcomes:
-        return []
-    panels = [_roc, _precision_recall, _calibration]
-    binary = next(iter(runs.values())).probabilities.shape[1] == 2
-    return [_panel(draw, outcomes) for draw in ([*panels, _decision] if binary else panels)]
+_MOST_NODES, _MOST_SITES = 600, 40
 
 
 def comparison(metrics: dict[str, Any], ranked: list[str]) -> Markup | None:
-    """Every model's areas with their intervals."""
-    names = [name for name in ranked if metrics["models"][name]["auroc"]["low"] is not None][::-1]
+    """Every model's first two scores with their intervals."""
+    scores = dict(list(metrics["scores"].items())[:2])
+    names = [name for name in ranked if all(metrics["models"][name][key]["low"] is not None for key in scores)]
     if len(names) < 3:
         return None
     with drawing(10, 0.9 + 0.26 * len(names)) as figure:
-        for axes, area in zip(figure.subplots(1, 2, sharey=True), ("auroc", "auprc"), strict=True):
-            value, low, high = ([metrics["models"][n][area][part] for n in names] for part in ("value", "low", "high"))
-            colours = [MUTED if name == BASELINE else PALETTE[0] for name in names]
-            axes.hlines(names, low, high, colors=colours)
-            axes.scatter(value, names, c=colours, s=22, zorder=3)
-            axes.set_xlabel(area.upper())
-            if BASELINE in names:
-                axes.axvline(value[names.index(BASELINE)], **_GUIDE)
-        return image(figure, "Each model's AUROC and AUPRC, with intervals")
+        for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), scores.items(), strict=True):
+            _forest(axes, {name: metrics["models"][name][key] for name in names}, BASELINE, title)
+        return image(figure, f"Each model's {' and '.join(scores.values())}, with intervals")
+
+
+def sites(metrics: dict[str, Any], lead: str) -> Markup | None:
+    """A forest plot: the largest sites, each fold of sites where that is more than one, and all together."""
+    (key, title), scores, rows = next(iter(metrics["scores"].items())), metrics["models"][lead], {}
+    if "sites" not in scores:
+        return None
+    largest = sorted(scores["sites"].items(), key=lambda site: -site[1]["stays"])
+    groups = [(f"Site {name}", own) for name, own in largest if own[key]["value"] is not None][:_MOST_SITES]
+    if metrics["sites"] > len(scores["site_folds"]) > 1:
+        groups += [
+            (f"Sites of fold {name}", own)
+            for name, own in scores["site_folds"].items()
+            if own[key]["value"] is not None
+        ]
+    for name, own in [*groups, *([("All sites", scores)] if scores[key]["value"] is not None else [])]:
+        rows[
+            f"{name[:40]} ({own['stays']:,} stays"
+            + (f", {own['positives']:,} positive)" if "positives" in own else ")")
+        ] = own[key]
+    if not rows:
+        return None
+    with drawing(9, 0.9 + 0.24 * len(rows)) as figure:
+        _forest(figure.subplots(), rows, list(rows)[-1], f"{title} of {lead}")
+        return image(figure, "A forest plot of the held-out sites")
+
+
+def _forest(axes: "Axes", estimates: Mapping[str, Mapping[str, Any]], reference: str, title: str) -> None:
+    names = list(estimates)[::-1]
+    value, low, high = (np.array([estimates[name][part] for name in names], float) for part in ("value", "low", "high"))
+    colours = [MUTED if name == reference else PALETTE[0] for name in names]
+    axes.scatter(value, names, c=colours, s=22, zorder=3)
+    axes.hlines(names, low, high, colors=colours)
+    axes.set_xlabel(title)
+    if reference in names:
+        axes.axvline(value[names.index(reference)], **GUIDE)
 
 
 def training(by_model: Mapping[str, list[dict[str, float]]]) -> Markup | None:
@@ -70,7 +82,7 @@ def training(by_model: Mapping[str, list[dict[str, float]]]) -> Markup | None:
             axes = figure.add_subplot(rows, columns, number, title=name, xlabel="Epoch")
             for key, label in {"train_loss": "training loss", "val_loss": "validation loss"}.items():
                 axes.plot([epoch["epoch"] for epoch in epochs], [epoch[key] for epoch in epochs], label=label)
-            axes.axvline(min(epochs, key=lambda epoch: epoch["val_loss"])["epoch"], **_GUIDE)
+            axes.axvline(min(epochs, key=lambda epoch: epoch["val_loss"])["epoch"], **GUIDE)
             axes.locator_params(axis="x", nbins=4, integer=True)
             axes.locator_params(axis="y", nbins=4)
         figure.axes[0].legend()
@@ -119,62 +131,3 @@ def _scatter(axes: "Axes", points: np.ndarray, categories: np.ndarray, names: li
         marker, colour = "o^s"[number // len(PALETTE) % 3], PALETTE[number % len(PALETTE)]
         style: dict[str, Any] = {"markersize": 3.2, "markeredgewidth": 0, "alpha": 0.7, "color": colour}
         axes.plot(*points[categories == category].T, marker, label=f" {label}", **style)  # "_x" would be hidden
-
-
-def _panel(draw: Callable[["Axes", Outcomes], None], outcomes: Outcomes) -> Markup:
-    with drawing(5.4, 3.9) as figure:
-        axes = figure.subplots()
-        axes.set_prop_cycle(color=[MUTED if name == BASELINE else PALETTE[i] for i, name in enumerate(outcomes)])
-        draw(axes, outcomes)
-        axes.legend(loc="lower right" if draw in (_roc, _calibration) else "best")
-        return image(figure, axes.get_title())
-
-
-def _counts(probabilities: np.ndarray, happened: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """True and false positives at or above each threshold."""
-    positive, negative = np.sort(probabilities[happened]), np.sort(probabilities[~happened])
-    return len(positive) - np.searchsorted(positive, thresholds), len(negative) - np.searchsorted(negative, thresholds)
-
-
-def _roc(axes: "Axes", outcomes: Outcomes) -> None:
-    for name, (probabilities, happened) in outcomes.items():
-        hits, alarms = _counts(probabilities, happened, np.append(np.unique(probabilities), np.inf))
-        axes.plot(alarms / alarms[0], hits / hits[0], label=name)
-    axes.plot([0, 1], [0, 1], **_GUIDE)
-    axes.set(title="ROC", xlabel="1 − specificity", ylabel="Sensitivity")
-
-
-def _precision_recall(axes: "Axes", outcomes: Outcomes) -> None:
-    for name, (probabilities, happened) in outcomes.items():
-        hits, alarms = _counts(probabilities, happened, np.unique(probabilities))
-        axes.plot(hits / hits[0], hits / (hits + alarms), label=name, drawstyle="steps-post")
-    axes.axhline(happened.mean(), **_GUIDE)
-    axes.set(title="Precision and recall", xlabel="Recall", ylabel="Precision", ylim=(0, 1.03))
-
-
-def _calibration(axes: "Axes", outcomes: Outcomes) -> None:
-    top = 0.0
-    for name, (probabilities, happened) in outcomes.items():
-        # Bins weigh stays and expected events alike, which gives the rare high risks bins of their own.
-        order = np.argsort(probabilities)
-        shares = np.cumsum(probabilities[order] + probabilities.mean())
-        count = int(np.clip(happened.sum() // 10, 4, 10))
-        bins = np.split(order, np.searchsorted(shares, shares[-1] * np.arange(1, count) / count))
-        points = np.array([[probabilities[rows].mean(), happened[rows].mean()] for rows in bins if len(rows)])
-        axes.plot(*points.T, "o-", markersize=3.5, label=name)
-        top = max(top, points.max())
-    axes.plot([0, top], [0, top], **_GUIDE)
-    axes.set(title="Calibration", xlabel="Mean predicted probability", ylabel="Observed share")
-
-
-def _decision(axes: "Axes", outcomes: Outcomes) -> None:
-    prevalence = next(iter(outcomes.values()))[1].mean()
-    thresholds = np.linspace(0.005, min(max(4 * prevalence, 0.3), 0.95), 120)
-    odds = thresholds / (1 - thresholds)
-    for name, (probabilities, happened) in outcomes.items():
-        hits, alarms = _counts(probabilities, happened, thresholds)
-        axes.plot(thresholds, (hits - alarms * odds) / len(happened), label=name)
-    axes.plot(thresholds, prevalence - (1 - prevalence) * odds, "--", label="treat all", color=MUTED, linewidth=0.8)
-    axes.axhline(0, label="treat none", **_GUIDE)
-    limits = (-0.2 * prevalence, 1.1 * prevalence)
-    axes.set(title="Decision curve", xlabel="Threshold probability", ylabel="Net benefit", ylim=limits)

@@ -11,7 +11,8 @@ import pyarrow as pa
 from clinray.records.categories import OTHERS, safe_counts, tally_categories
 from clinray.records.columns import commonest_first, look_up
 from clinray.records.files.values import map_distinct
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.features.vocabulary import category_key
 from clinray.risk.model import Model
 

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.schema import CONTRADICTED, DIED_AT_AN_UNKNOWN_TIME, LEFT_OUT, reasons
-from clinray.risk.tasks.classes import has_died
+from clinray.risk.outcomes.classes import has_died
 
 
 def with_doubts(stays: pa.Table, of_labels: bool) -> pa.Table:

@@ -12,10 +12,19 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import has_any, look_up, with_column, without
 from clinray.records.id_columns import may_name_patients, named_like_a_patient
-from clinray.records.schema import CONTRADICTED, LEFT_OUT, NOT_INPATIENT, NOT_THE_ONLY_STAY, STAYS, TIME, end_of_day
+from clinray.records.schema import (
+    AT_HOURS,
+    CONTRADICTED,
+    LEFT_OUT,
+    NOT_INPATIENT,
+    NOT_THE_ONLY_STAY,
+    STAYS,
+    TIME,
+    end_of_day,
+)
 from clinray.records.spellings import spelled_alike
 from clinray.risk.cohort.deaths import with_doubts
-from clinray.risk.tasks.classes import may_be_deaths
+from clinray.risk.outcomes.classes import may_be_deaths
 from clinray.risk.tasks.question import Question
 
 ADULT = 18
@@ -72,24 +81,37 @@ def eligible_stays(
     if not len(stays):
         raise InputError("the data has no stays; check --data")
     if "label" not in stays.column_names:
-        stays = stays.append_column("label", pa.nulls(len(stays), pa.int64()))
+        stays = stays.append_column("label", task.read_labels(pa.nulls(len(stays), pa.string())))
     if training and events is None and not has_any(stays, "label"):
         raise InputError(
-            "no stay has an outcome, and no death is recorded; add a label column to stays, name yours with "
-            "--table stays=FILE and --column label=NAME, or add --labels"
+            f"no stay has an outcome{', and no death is recorded' * task.of_deaths}; add a label column to stays, name "
+            "yours with --table stays=FILE and --column label=NAME, or add --labels"
+            + ("; for a time to an event, add --task survival" if has_any(stays, "duration") else "")
         )
     if task.icu_benchmark and events is None and not may_be_deaths(stays):
         raise InputError(f"{question.task} needs labels of 0 and 1, or yes and no; for other labels add --task label")
     if stays["patient_id"].null_count and (training or events is not None or has_any(stays, "label")):
         raise _without_patients(stays, headers, training)
     stays = with_column(stays, "patient_id", spelled_alike(pc.coalesce(stays["patient_id"], stays["admission_id"])))
-    if has_any(stays, "prediction_time"):  # A stay that lacks its own is not asked about at the window's end instead.
+    if task.inpatients and not task.icu_benchmark and LEFT_OUT in stays.column_names:
+        stays = flow.drop_each(stays, pc.if_else(pc.equal(stays[LEFT_OUT], NOT_THE_ONLY_STAY), None, stays[LEFT_OUT]))
+    # A stay that lacks its own time is not asked about at the window's end instead.
+    if own_times := has_any(stays, "prediction_time"):
         stays = flow.drop(stays, stays["prediction_time"].is_null(), "No prediction time")
     stays = with_windows(stays, question)
 
     if task.icu_benchmark:
         stays = with_doubts(stays, of_labels=not task.variables and not labels_given)
         stays = _benchmark_rules(stays, flow)
+    if question.at_hours and not own_times:
+        stays = at_each_hour(stays, question)
+        flow.steps.append(
+            {
+                "rule": f"Each stay at {len(question.at_hours)} times, counted apart from here on",
+                "dropped": 0,
+                "left": len(stays),
+            }
+        )
     if has_any(stays, "prediction_time"):
         stays = flow.drop(stays, stays["prediction_time"].is_null(), "No start or prediction time")
     for rule, is_over in over_by_then(question).items():
@@ -106,9 +128,11 @@ def eligible_stays(
 
 
 def with_windows(stays: pa.Table, question: Question) -> pa.Table:
-    """Set `prediction_time`. Only the user's own question, asked at their own time, `reads_summaries`; and not while
-    the stay is known to be going on, when a summary of it can only be misdated."""
-    reads = pc.and_(stays["prediction_time"].is_valid(), question.definition.own_question)
+    """Set `prediction_time`. Only readmission, or the user's own question at their own time, `reads_summaries`; and not
+    while the stay is known to be going on, when a summary of it can only be misdated."""
+    reads = pc.and_(
+        stays["prediction_time"].is_valid(), question.definition.own_question or question.definition.after_stay
+    )
     if has_any(stays, "end"):
         is_over = pc.less_equal(stays["end"], stays["prediction_time"]).fill_null(True)
         reads = pc.and_(reads, pc.and_(is_over, bool(question.after_stay)))
@@ -121,6 +145,33 @@ def with_windows(stays: pa.Table, question: Question) -> pa.Table:
         window_end = pc.add(stays["start"], timedelta(hours=question.window_hours)).cast(TIME)
         stays = with_column(stays, "prediction_time", pc.coalesce(stays["prediction_time"], window_end))
     return stays
+
+
+def at_each_hour(stays: pa.Table, question: Question) -> pa.Table:
+    """A row for each stay and hour, with an id of its own."""
+    if not has_any(stays, "start"):
+        raise InputError("--at-hours counts from each stay's start; map yours with --column start=NAME")
+    each = []
+    for hours in question.at_hours:
+        own = with_column(stays, "prediction_time", pc.add(stays["start"], timedelta(hours=hours)).cast(TIME))
+        own = with_column(own, "stay_id", pc.binary_join_element_wise(stays["stay_id"], f"{hours:g}h", "@"))
+        each.append(with_column(own, AT_HOURS, pa.repeat(float(hours), len(stays))))
+    return pa.concat_tables(each)
+
+
+def with_plain_ids(rows: pa.Table, stays: pa.Table, site: str | None = None) -> pa.Table:
+    """Rows of results as users get them: with each stay's own id and its hour, after `at_each_hour`, and its site."""
+    if site or AT_HOURS in stays.column_names:
+        own = look_up(
+            rows["stay_id"],
+            stays.select([name for name in ("stay_id", site, AT_HOURS) if name in stays.column_names]),
+            "stay_id",
+        )
+        rows = rows.append_column("site", own[site].cast(pa.string())) if site else rows
+    if AT_HOURS not in stays.column_names:
+        return rows
+    rows = with_column(rows, "stay_id", pc.replace_substring_regex(rows["stay_id"], "@[^@]*h$", ""))
+    return rows.append_column(AT_HOURS, own[AT_HOURS].cast(pa.float64()))
 
 
 def over_by_then(question: Question) -> dict[str, Callable[[pa.Table], Any]]:

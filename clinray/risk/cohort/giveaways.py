@@ -1,4 +1,4 @@
-"""Categories and words that all but give an outcome away. No list of names could know a hospital's own."""
+"""Categories, words and numbers that all but give an outcome away. No list of names could know a hospital's own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from scipy.special import gammaln
 from clinray.errors import InputError
 from clinray.records.files.options import column_key
 from clinray.records.files.values import map_distinct
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.numbers import SUMMARIES, Numbers
+from clinray.risk.features.runs import owners_of
+from clinray.risk.outcomes.outcome import Outcome
 from clinray.text.segment.tokens import tokenize
 
 _SURE, _STRAY = 0.95, 0.05  # of the stays that have it, so many have the outcome; and so few of the others have it
@@ -19,6 +22,7 @@ _SURE, _STRAY = 0.95, 0.05  # of the stays that have it, so many have the outcom
 # all of those have tells anything.
 _OF_A_MINORITY, _OF_THE_MAJORITY = 0.2, 0.8
 _FEWEST_STAYS, _CHANCE = 5, 0.01
+_FEWEST_RANKED, _NEARLY_ALL = 40, 0.99
 _SAMPLE, _MOST_NAMED = 500, 6  # stays of each outcome
 
 
@@ -65,10 +69,57 @@ def refuse_giveaways(train: Corpus, outcomes: np.ndarray, names: Sequence[str], 
         also = f" (so do {', '.join(quoted[1:])})" if len(found) > 1 else ""
         raise InputError(
             f"the {'category' if first.is_category else 'wording'} {quoted[0]} all but gives the outcome away{also}: "
-            f"{first.share:.0%} of the training stays with label {names[first.outcome]} have it, and hardly any other; "
+            f"{first.share:.0%} of the training stays {names[first.outcome]} have it, and hardly any other; "
             f"leave those notes out with {' '.join(f'--drop {name}' for name in quoted)}, "
             f"or if they are fair to read, add {' '.join(f'--allow {name}' for name in quoted)}"
         )
+
+
+def refuse_telling_numbers(train: Corpus, outcome: Outcome, allowed: Sequence[str]) -> None:
+    """The same for events and covariates. Any grave lab value has a tail in which nearly all die, so a quantity must
+    part the whole cohort at some cut, or rank it as the outcome does."""
+    from scipy.stats import rankdata
+
+    numbers, (groups, names), excused = Numbers.fit(train), outcome.groups(train.stays), set(map(column_key, allowed))
+    owners = [name for name, _ in numbers.variables for _ in SUMMARIES] + [name for name, _ in numbers.covariates]
+    table, targets = numbers.table(train), outcome.targets(train.stays)
+    ordered = rankdata(targets[:, 0]) if targets.dtype.kind == "f" else None  # a number or a duration
+    for place, (name, column) in enumerate(zip(owners, table.T, strict=True)):
+        if column_key(name) in excused or not (known := ~np.isnan(column)).any():
+            continue
+        is_covariate = place >= len(owners) - len(numbers.covariates)
+        marks = [known, column > 0] if not is_covariate else [known, ~known]
+        marks += [column == level for level in levels] if len(levels := np.unique(column[known])) <= 2 else []
+        shares = np.stack([np.bincount(groups, mark) / np.bincount(groups).clip(1) for mark in marks], axis=1)
+        found = _best(shares, shares, groups, np.ones(len(groups)), tried=len(owners))
+        how = (
+            found
+            and f"{found[1]:.0%} of the training stays {names[found[2]]} have it or a value of it, and hardly any other"
+        )
+        if not how and known.sum() >= _FEWEST_RANKED and len(levels) > 2:
+            ranks = rankdata(column[known])
+            if (
+                ordered is not None
+                and ordered[known].std()
+                and abs(np.corrcoef(ranks, ordered[known])[0, 1]) > _NEARLY_ALL
+            ):
+                how = "it puts the training stays in the same order"
+            elif len(names) == 2 and _parts(ranks, groups[known]):
+                how = f"one cut of it parts the training stays {names[0]} from those {names[1]}"
+        if how:
+            remedy = "take it out of --covariates" if is_covariate else f'leave it out with --drop "{name}"'
+            raise InputError(
+                f'the {"covariate" if is_covariate else "variable"} "{name}" all but gives the outcome away: {how}; '
+                f'{remedy}, or if it is known by the prediction time, add --allow "{name}"'
+            )
+
+
+def _parts(ranks: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the AUROC is all but 0 or 1."""
+    cases, others = int(groups.sum()), int((1 - groups).sum())
+    if min(cases, others) < _FEWEST_RANKED / 2:
+        return False
+    return abs((ranks[groups == 1].sum() - cases * (cases + 1) / 2) / (cases * others) - 0.5) > _NEARLY_ALL - 0.5
 
 
 def _strongest(corpus: Corpus, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Giveaway | None:
@@ -109,7 +160,7 @@ def _enough(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _best(
-    shares: np.ndarray, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    shares: np.ndarray, unexcused: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, tried: int = 1
 ) -> tuple[int, float, int] | None:
     """The feature that gives most away, the share of an outcome's stays that has it, and that outcome."""
     sampled, sizes = np.bincount(outcomes), np.bincount(outcomes, weights)
@@ -121,7 +172,7 @@ def _best(
         counts = np.rint(shares[:, feature] * sampled)
         hits, misses, size, total = counts[outcome], counts.sum() - counts[outcome], sampled[outcome], len(outcomes)
         chance = _log_ways(size, hits) + _log_ways(total - size, misses) - _log_ways(total, hits + misses)
-        if hits >= _FEWEST_STAYS and np.exp(chance) * shares.shape[1] < _CHANCE:
+        if hits >= _FEWEST_STAYS and np.exp(chance) * shares.shape[1] * tried < _CHANCE:
             return int(feature), float(shares[outcome, feature]), int(outcome)
     return None
 

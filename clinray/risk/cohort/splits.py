@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import date, datetime, time
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from clinray.errors import InputError
-from clinray.records.columns import has_any, with_column
+from clinray.records.columns import counts_of, has_any, look_up, with_column
 from clinray.risk.cohort.eligibility import Flow
 
 TRAIN, VAL, TEST = SPLITS = ("train", "val", "test")
+SPARE = "spare"  # in one fold of sites, a stay that has a test stay's very notes
 PARTS = 5  # A fifth is held out for testing, and a fifth of the rest for validation.
 
 
@@ -24,7 +26,7 @@ def stratified_parts(stays: pa.Table, parts: int, seed: int, purpose: str) -> np
     Stays that share a patient or a `digest` stay together. Each such group counts under its rarest label, and goes,
     in random order with the largest first, to the part that has fewest stays of that label.
     """
-    patients, labels = stays["patient_id"].to_pylist(), stays["label"].to_pylist()
+    patients, labels = stays["patient_id"].to_pylist(), strata(stays["label"])
     frequency, members = Counter(labels), defaultdict(list)
     for row, group in enumerate(_groups(stays)):
         members[group].append(row)
@@ -42,6 +44,17 @@ def stratified_parts(stays: pa.Table, parts: int, seed: int, purpose: str) -> np
         for row in rows:
             held[labels[row]][part] += 1
     return assigned
+
+
+def strata(labels: pa.ChunkedArray) -> list[Any]:
+    """Classes as they are, numbers by their fifth, and a list by its rarest label that every part could have."""
+    if pa.types.is_floating(labels.type):
+        return np.searchsorted(np.quantile(labels, np.arange(1, PARTS) / PARTS), labels).tolist() if len(labels) else []
+    if not pa.types.is_list(labels.type):
+        return labels.to_pylist()
+    counts = counts_of(pc.list_flatten(labels))
+    common = ([(counts[name], name) for name in own if counts[name] >= 2 * PARTS] for own in labels.to_pylist())
+    return [min(own, default=(0, ""))[1] for own in common]
 
 
 def _groups(stays: pa.Table) -> np.ndarray:
@@ -65,6 +78,33 @@ def folds_of(stays: pa.Table, folds: int, seed: int) -> list[np.ndarray]:
     if len(np.unique(fold)) < folds:
         raise InputError(f"there are too few patients for {folds} folds; lower --folds")
     return [with_validation(stays, fold == number, seed) for number in range(folds)]
+
+
+def of_one_site(stays: pa.Table, site: str, flow: Flow) -> pa.Table:
+    """The stays whose patients can be held out with a site, with that column as names."""
+    stays = flow.drop(with_column(stays, site, stays[site].cast(pa.string())), stays[site].is_null(), f"No {site}")
+    sites = stays.group_by("patient_id").aggregate([(site, "count_distinct")])
+    several = pc.greater(look_up(stays["patient_id"], sites, "patient_id")[f"{site}_count_distinct"], 1)
+    return flow.drop(stays, several, "Patient was seen at several sites")
+
+
+def site_parts(stays: pa.Table, site: str, parts: int | None, seed: int) -> np.ndarray:
+    """A part for each stay, by its site: five, unless there are fewer sites or `parts` says otherwise."""
+    if (count := pc.count_distinct(stays[site]).as_py()) < max(parts or 0, 2):
+        raise InputError(
+            f"{site} has {count} values, too few to hold {parts or 'any'} out in turn; check --site and --folds"
+        )
+    sites = pa.table({"patient_id": stays[site], "digest": stays[site], "label": pa.repeat(0, len(stays))})
+    return stratified_parts(sites, parts or min(PARTS, count), seed, "site")
+
+
+def site_folds(stays: pa.Table, site: str, folds: int | None, seed: int) -> list[np.ndarray]:
+    """As `folds_of`, with whole sites."""
+    fold, digests, splits = site_parts(stays, site, folds, seed), stays["digest"].to_numpy(), []
+    for tested in (fold == number for number in range(fold.max() + 1)):
+        splits.append(with_validation(stays, held := np.isin(digests, digests[tested]), seed))
+        splits[-1][held & ~tested] = SPARE
+    return splits
 
 
 def split_by_date(stays: pa.Table, day: date, flow: Flow) -> pa.Table:
@@ -115,8 +155,13 @@ def assign_splits(stays: pa.Table, seed: int, flow: Flow) -> pa.Table:
     return with_column(stays, "split", pa.array(split, pa.string()))
 
 
+def has_variety(labels: pa.ChunkedArray) -> bool:
+    return len((pc.list_flatten(labels) if pa.types.is_list(labels.type) else labels).unique()) > 1
+
+
 def check_sides(stays: pa.Table, split: np.ndarray) -> None:
     for side in SPLITS:
-        if len(stays["label"].filter(split == side).unique()) < (2 if side == TRAIN else 1):
+        labels = stays["label"].filter(split == side)
+        if not len(labels) or (side == TRAIN and not has_variety(labels)):
             held = "one class only" if side in split else "no stays"
             raise InputError(f"the {side} split has {held}; give more patients, or another split")

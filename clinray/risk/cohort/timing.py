@@ -12,7 +12,7 @@ from clinray.records.columns import has_any
 from clinray.records.files.times import BadValue, Clock
 from clinray.records.placeholders import is_placeholder
 from clinray.records.schema import STAYS
-from clinray.risk.tasks.classes import has_died, may_be_deaths
+from clinray.risk.outcomes.classes import has_died, may_be_deaths
 from clinray.risk.tasks.question import Question
 
 _MOST = 0.9
@@ -68,7 +68,13 @@ def refuse_unmapped_ends(stays: pa.Table, question: Question, remedy: str = "add
 def _only_the_dead(stays: pa.Table, times: pa.Array, question: Question) -> bool:
     """Whether nearly all who died have such a time, while most survivors have none, and hardly any within the stay."""
     task = question.definition
-    if task.own_question or task.variables or not has_any(stays, "label") or not may_be_deaths(stays):
+    if (
+        task.own_question
+        or not task.of_deaths
+        or task.variables
+        or not has_any(stays, "label")
+        or not may_be_deaths(stays)
+    ):
         return False
     died, given = has_died(stays["label"]), pc.invert(is_placeholder(times, stays["start"], stays["stay_id"]))
     given = pc.and_(given, times.is_valid())

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.columns import commonest_first
-from clinray.records.schema import STAYS
+from clinray.records.id_columns import names_things
+from clinray.records.schema import AT_HOURS, STAYS
 
-_NOT_SUBGROUPS = {"label", "split", "fold", "digest", "comfort_care", "seen_in_training", "notes", "words"}
+_NOT_SUBGROUPS = {"label", "split", "fold", "digest", "comfort_care", "seen_in_training", "notes", "words", AT_HOURS}
 _AGES = (45, 65, 80)
 _SHORT, _LONG = 600, 1600  # words a stay, as in the TM-HGNN paper
 _MOST_VALUES = 20  # Of a column with more, numbers are cut into thirds, and of names the commonest are scored.
@@ -22,13 +23,28 @@ def subgroups(stays: pa.Table) -> dict[str, dict[str, np.ndarray]]:
     >>> {name: int(mask.sum()) for name, mask in subgroups(pa.table({"age": [30.0] * 12 + [70.0] * 10}))["age"].items()}
     {'under 45': 12, '65 to under 80': 10}
     """
-    columns, owners = {}, stays["patient_id"] if "patient_id" in stays.column_names else np.arange(len(stays))
-    patients = np.unique(np.asarray(owners, str), return_inverse=True)[1]
+    columns = {}
     for name in dividing_columns(stays):
         groups = {group: mask for group, mask in _divide(name, stays[name]).items() if not mask.all()}
-        if groups := {group: mask for group, mask in groups.items() if len(set(patients[mask])) >= _FEWEST_PATIENTS}:
+        if groups := _large_enough(stays, groups):
             columns[name] = groups
     return columns
+
+
+def every_value(stays: pa.Table, name: str) -> dict[str, np.ndarray]:
+    """A mask for each value of a column that enough patients have, however many there are."""
+    return _large_enough(
+        stays,
+        {
+            f"{value:g}" if isinstance(value, float) else str(value): _equal(stays[name], value)
+            for value in sorted(stays[name].unique().drop_null().to_pylist())
+        },
+    )
+
+
+def _large_enough(stays: pa.Table, groups: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    owners = stays["patient_id"] if "patient_id" in stays.column_names else pa.chunked_array([np.arange(len(stays))])
+    return {name: mask for name, mask in groups.items() if len(owners.filter(mask).unique()) >= _FEWEST_PATIENTS}
 
 
 def dividing_columns(stays: pa.Table) -> list[str]:
@@ -54,9 +70,9 @@ def _divide(name: str, column: pa.ChunkedArray) -> dict[str, np.ndarray]:
     if not (numeric or pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_dictionary(kind)):
         return {}
     values = column.unique().drop_null().to_pylist()
-    if numeric and (name == "age" or len(values) > _MOST_VALUES):
+    if not names_things(name, column) and (name == "age" or len(values) > _MOST_VALUES):
         numbers = column.cast(pa.float64(), safe=False).to_numpy()
-        if name.endswith("_id") or not np.isfinite(numbers).any():
+        if not np.isfinite(numbers).any():
             return {}
         thirds = np.quantile(numbers[np.isfinite(numbers)], [1 / 3, 2 / 3])
         cuts = _AGES if name == "age" else sorted({float(f"{cut:.3g}") for cut in thirds})

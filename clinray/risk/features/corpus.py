@@ -11,6 +11,8 @@ import xxhash
 
 from clinray.records.columns import with_column
 from clinray.records.schema import TIME, UNCATEGORISED
+from clinray.risk.features.events import Events
+from clinray.risk.features.runs import offsets_of, ranges
 from clinray.text.clinical.lexicon import Lexicon
 from clinray.text.segment.tokens import Tokens, tokenize
 
@@ -25,9 +27,10 @@ class Corpus:
     tokens: np.ndarray  # int32[T], into words
     note_offsets: np.ndarray  # int64[N + 1], into tokens
     stay_offsets: np.ndarray  # int64[S + 1], into notes
-    events: pa.Table | None = None  # stay_id, hours, variable, value
+    events: Events | None = None
     absent: np.ndarray | None = None  # bool[T]: denied, over, or said of someone else; None if context was not read
     lexicon: Lexicon | None = None  # by which it was read
+    covariates: tuple[str, ...] = ()  # the columns of stays that are inputs
 
     @classmethod
     def from_notes(cls, stays: pa.Table, notes: pa.Table, keep_text: bool = False) -> Self:
@@ -77,9 +80,10 @@ class Corpus:
             tokens,
             note_offsets,
             offsets_of(np.concatenate([np.diff(shard.stay_offsets) for shard in shards])),
-            pa.concat_tables(events) if events else None,
+            Events.concatenate(events) if events else None,
             np.concatenate(absent) if absent else None,
             shards[0].lexicon,
+            shards[0].covariates,
         )
 
     @classmethod
@@ -93,19 +97,17 @@ class Corpus:
             lists.flatten().to_numpy(),
             offsets_of(lists.value_lengths().to_numpy()),
             offsets_of(tables["stays"]["notes"].to_numpy()),
-            tables.get("events"),
-            tables["absent"]["absent"].to_numpy() if "absent" in tables else None,
+            absent=tables["absent"]["absent"].to_numpy() if "absent" in tables else None,
         )
 
     def to_tables(self) -> dict[str, pa.Table]:
-        """`stays`, `notes` (with their tokens), `words`, and `absent` and `events` if there are any."""
+        """`stays`, `notes` (with their tokens), `words`, and `absent` if context was read."""
         tables = {
             "stays": self.stays,
             "notes": self.notes.append_column("tokens", self._token_lists()),
             "words": pa.table({"word": pa.array(self.words, pa.large_string())}),
         }
-        tables |= {} if self.absent is None else {"absent": pa.table({"absent": self.absent})}
-        return tables if self.events is None else tables | {"events": self.events}
+        return tables if self.absent is None else tables | {"absent": pa.table({"absent": self.absent})}
 
     def __len__(self) -> int:
         return len(self.stays)
@@ -114,9 +116,7 @@ class Corpus:
         """The stays at these positions, or where this mask is true."""
         rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows, np.int64)
         notes, stay_offsets = ranges(self.stay_offsets, rows)
-        stays, events = self.stays.take(rows), self.events
-        if events is not None:
-            events = events.filter(pc.is_in(events["stay_id"], stays["stay_id"]))
+        stays, events = self.stays.take(rows), self.events and self.events.take(rows)
         return replace(self.with_notes(notes), stays=stays, stay_offsets=stay_offsets, events=events)
 
     def with_notes(self, notes: np.ndarray) -> Self:
@@ -128,6 +128,13 @@ class Corpus:
             absent = absent.to_numpy().view(bool)
         tokens, offsets = lists.values.to_numpy(), lists.offsets.to_numpy()
         return replace(self, notes=self.notes.take(notes), tokens=tokens, note_offsets=offsets, absent=absent)
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.events is not None or bool(self.covariates)
+
+    def without_numbers(self) -> Self:
+        return replace(self, events=None, covariates=())
 
     def without_unused_words(self) -> Self:
         """For a few stays taken from many, since a model looks up every one of `words`."""
@@ -158,30 +165,3 @@ class Corpus:
 
     def _token_lists(self) -> pa.LargeListArray:
         return pa.LargeListArray.from_arrays(self.note_offsets, self.tokens)
-
-
-def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    """Where runs of these lengths begin, and where the last one ends."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
-def owners_of(offsets: np.ndarray) -> np.ndarray:
-    """The run to which each element belongs.
-
-    >>> owners_of(np.array([0, 2, 2, 3])).tolist()
-    [0, 0, 2]
-    """
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-
-
-def ranges(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of these runs' elements, end to end, and the runs' new offsets.
-
-    >>> [part.tolist() for part in ranges(np.array([0, 2, 3, 6]), np.array([2, 0]))]
-    [[3, 4, 5, 0, 1], [0, 3, 5]]
-    """
-    lengths = offsets[rows + 1] - offsets[rows]
-    packed = offsets_of(lengths)
-    return np.arange(packed[-1]) + np.repeat(offsets[rows] - packed[:-1], lengths), packed

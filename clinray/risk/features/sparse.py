@@ -1,13 +1,15 @@
-"""Sparse counts, TF-IDF and logistic regression. Scoring needs only SciPy; scikit-learn is imported to fit."""
+"""Sparse counts and TF-IDF, and views of stays for linear models."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from clinray.risk.features.corpus import owners_of
-from clinray.risk.features.tally import share_out
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.tally import tally
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def count_matrix(terms: np.ndarray, offsets: np.ndarray, columns: int) -> sparse.csr_array:
@@ -42,37 +44,51 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return matrix
 
 
-def token_parts(
-    matrix: sparse.csr_array, weight: np.ndarray, slopes: np.ndarray, terms: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
-    """Each row's `(matrix @ weight) · slopes`, divided among the `terms` [T, k] of its tokens, float32[T, k]."""
-    values = matrix.data * np.einsum("ik,ik->i", weight[matrix.indices], slopes[owners_of(matrix.indptr)])
-    entries = matrix.indices.astype(np.int32), values.astype(np.float32), matrix.indptr.astype(np.int64)
-    return share_out(terms, offsets, *entries, matrix.shape[1])
+def places_among(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each key's position among the sorted `known`, or -1."""
+    places = np.searchsorted(known, keys)
+    return np.where(known.take(places, mode="clip") == keys, places, -1) if len(known) else np.full(len(keys), -1)
 
 
-def logistic_path(
-    matrix: sparse.csr_array | np.ndarray, targets: np.ndarray, classes: int, strengths: Sequence[float]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Weights [columns, classes] and biases [classes] at each inverse penalty, each fit starting from the last.
+def word_counts(corpus: Corpus) -> sparse.csr_array:
+    """How often each stay has each of `corpus.words`, float32[stays, words]."""
+    no_weights = np.empty((len(corpus.tokens), 0), np.float32)
+    words, counts, _, bounds = tally(corpus.tokens[:, None].copy(), corpus.token_offsets, no_weights, len(corpus.words))
+    index = sparse.get_index_dtype(maxval=len(words))
+    return sparse.csr_array(
+        (counts.copy(), words.astype(index), bounds.astype(index)), (len(corpus), len(corpus.words))
+    )
 
-    A class without training stays gets a very low bias.
-    """
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
 
-    regression = LogisticRegression(warm_start=True, max_iter=300)
-    for strength in strengths:
-        weight, bias = np.zeros((matrix.shape[1], classes), np.float32), np.full(classes, -20, np.float32)
-        counts = np.bincount(targets, minlength=classes)
-        present = np.flatnonzero(counts)
-        if not matrix.shape[1] or len(present) < 2:
-            bias[present] = np.log(counts[present])
-        else:
-            with threadpool_limits(1), warnings.catch_warnings():  # One thread, so that sums round the same.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                regression.set_params(C=strength).fit(matrix, targets)
-            bias[present], fitted = 0, present[-len(regression.coef_) :]
-            weight[:, fitted], bias[fitted] = regression.coef_.T, regression.intercept_
-        yield weight, bias
+@dataclass(frozen=True)
+class View:
+    """Stays as the rows of a matrix: `rows`, or `rows @ through` where that product would be far larger."""
+
+    rows: Matrix
+    through: sparse.csr_array | None = None
+
+    def take(self, stays: np.ndarray) -> "View":
+        return View(self.rows[stays], self.through)
+
+    def whole(self) -> Matrix:
+        return self.rows if self.through is None else self.rows @ self.through
+
+    def of_rows(self, weights: Matrix) -> Matrix:
+        """The weights of the columns of `rows`."""
+        return weights if self.through is None else self.through @ weights
+
+    def times(self, weights: Matrix) -> np.ndarray:
+        return dense(self.rows @ self.of_rows(weights))
+
+    def transposed_times(self, duals: np.ndarray) -> np.ndarray:
+        return self.rows.T @ duals if self.through is None else self.through.T @ (self.rows.T @ duals)
+
+    @property
+    def work(self) -> int:
+        """The multiplications in one product with a vector. A dense one is some ten times faster."""
+        own = self.rows.size if sparse.issparse(self.rows) else self.rows.size // 10
+        return own + (0 if self.through is None else self.through.size)
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

@@ -8,9 +8,9 @@ import torch
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.vocabulary import Features, fit_word_vectors
 from clinray.risk.models.scorer import Scorer
+from clinray.risk.outcomes.outcome import Outcome
 from clinray.risk.settings import WordVectorSettings
-from clinray.risk.tasks.outcome import Outcome
-from clinray.risk.training.data import TrainingData
+from clinray.risk.training.data import HeldOut, TrainingData
 from clinray.risk.training.loop import fit
 from clinray.risk.training.trainable import Trainable
 
@@ -27,12 +27,19 @@ class Network(Trainable, Scorer):
     def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
         return fit_word_vectors(settings, train, seed)
 
-    def learn(self, data: TrainingData) -> np.ndarray:
-        return fit(self, data)
+    def learn(self, data: TrainingData) -> HeldOut:
+        return HeldOut(fit(self, data), data.val_targets)
 
     def predict(self, corpus: Corpus) -> np.ndarray:
         with self.running():
             return self.evaluate(self.encode(corpus), len(corpus)).cpu().numpy()
+
+    def embed(self, corpus: Corpus) -> np.ndarray:
+        """What the last layer reads."""
+        states = []
+        with self.head.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0].cpu().numpy())):
+            self.predict(corpus)
+        return np.concatenate(states)
 
     def move_to(self, device: str) -> None:
         self.to(device)

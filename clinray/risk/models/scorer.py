@@ -1,15 +1,28 @@
 """What every model implements. `Model` wraps one for users, and `learning` fits one."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
+from clinray.errors import InputError
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.numbers import Numbers
 from clinray.risk.features.vocabulary import Features
-from clinray.risk.tasks.outcome import Outcome
-from clinray.risk.training.data import TrainingData
+from clinray.risk.outcomes.outcome import Outcome, Slopes
+from clinray.risk.training.data import HeldOut, TrainingData
+
+
+class Parts(NamedTuple):
+    """Each input's part in some quantity."""
+
+    tokens: np.ndarray  # float32[T]
+    numbers: np.ndarray | None = None  # float32[S, columns of `Numbers`]
+
+
+Explainer = Callable[[Slopes], Parts]  # The quantity is `outputs · slopes`.
 
 
 class Scorer(ABC):
@@ -22,19 +35,24 @@ class Scorer(ABC):
     def __init__(self, settings: Any, features: Features, outcome: Outcome) -> None:
         self.settings, self.features, self.outcome = settings, features, outcome
 
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        """Of a model that reads events or covariates beside its notes."""
+        return Numbers.restore(self.features.arrays)
+
     @staticmethod
     @abstractmethod
     def fit_features(settings: Any, train: Corpus, seed: int) -> Features:
         """Fit whatever needs no labels."""
 
     @classmethod
-    def read_ahead(cls, settings: Any, corpus: Corpus) -> Corpus:
+    def read_ahead(cls, settings: Any, corpus: Corpus, device: str) -> Corpus:
         """The corpus with any costly work added that depends on no split, so that folds and seeds share it."""
         return corpus
 
     @abstractmethod
-    def learn(self, data: TrainingData) -> np.ndarray:
-        """Fit, and return the validation stays' outputs, from which a threshold is chosen."""
+    def learn(self, data: TrainingData) -> HeldOut:
+        """Fit, and return outputs for stays that they owe nothing to, from which a threshold is chosen."""
 
     @abstractmethod
     def predict(self, corpus: Corpus) -> np.ndarray:
@@ -55,9 +73,13 @@ class Scorer(ABC):
         """For a corpus of one stay: each word node's category, and the nodes' states by layer. Graph models only."""
         return np.empty(0, np.int64), {}
 
-    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        """The outputs, and each token's part in its stay's log odds (see `log_odds_slopes`), float32[T]."""
+    def explainer(self, corpus: Corpus) -> tuple[np.ndarray, Explainer]:
+        """The outputs, and what takes them apart."""
         raise NotImplementedError
+
+    def embed(self, corpus: Corpus) -> np.ndarray:
+        """A dense vector for each stay, [S, dimensions]."""
+        raise InputError("this model has no dense vectors of stays; tm-hgnn-plus and the other networks have")
 
     def remarks(self) -> list[str]:
         """What a user should know of how the fit went."""
@@ -66,15 +88,3 @@ class Scorer(ABC):
     def capped_words(self, corpus: Corpus) -> dict[str, int]:
         """How many words each of the model's caps keeps it from reading."""
         return {}
-
-
-def log_odds_slopes(outputs: np.ndarray) -> np.ndarray:
-    """How a single output, or of several classes the likeliest's log odds, moves with each output, [S, outputs].
-
-    >>> log_odds_slopes(np.array([[0.0, 2.0, 0.0]])).tolist()
-    [[-0.5, 1.0, -0.5]]
-    """
-    if outputs.shape[1] == 1:
-        return np.ones(outputs.shape, np.float32)
-    chosen = np.arange(outputs.shape[1]) == outputs.argmax(axis=1)[:, None]
-    return (chosen - softmax(np.where(chosen, -np.inf, outputs), axis=1)).astype(np.float32)

@@ -1,1 +1,1 @@
-"""What is predicted. A task owns its labels, loss, scores and wording, and knows only the plain tables."""
+"""What is predicted. A task owns its labels and wording, names a kind of outcome, and knows only the plain tables."""

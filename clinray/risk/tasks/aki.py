@@ -13,7 +13,7 @@ from clinray.records.columns import with_column
 from clinray.records.files import values
 from clinray.records.schema import HOUR
 from clinray.records.vitals import CREATININE
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.tasks.task import Task
 
 AKI_HORIZON_HOURS = 72
@@ -24,8 +24,11 @@ _PER_MG_DL = {"mg/dl": 1, "mg/l": 10, "umol/l": 88.42, "micromol/l": 88.42, "um"
 
 class KidneyInjury(Task):
     outcome, own_question, icu_benchmark = Classes, False, True
-    variables, horizon_hours = (CREATININE,), AKI_HORIZON_HOURS
+    variables, inpatients = (CREATININE,), True
     title, event, cases = "Acute kidney injury", "acute kidney injury", "with kidney injury"
+
+    def horizon_hours(self, horizon: float | None) -> float:
+        return AKI_HORIZON_HOURS
 
     def labels(self, stays: pa.Table, events: pa.Table, left_out: Counter[str]) -> tuple[pa.Array, np.ndarray]:
         levels = _in_mg_per_dl(events)

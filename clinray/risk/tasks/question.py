@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.columns import has_any
+from clinray.risk.outcomes.outcome import Aims
 from clinray.risk.tasks.registry import TASKS
 from clinray.risk.tasks.task import Task
 
@@ -26,6 +27,15 @@ class Question:
     after_stay: bool | None = None  # The outcome comes after the stay, as a readmission does.
     documents: bool | None = None  # The label is about the text itself, and not about what is still to come.
     counts_back: bool = True  # Without a start, a note's hours count from the prediction time.
+    horizon: float | None = None  # as --horizon gave it
+    events: bool = False  # Measurements are inputs too.
+    covariates: tuple[str, ...] = ()  # and so are these columns of stays
+    at_hours: tuple[float, ...] = ()  # Each stay is asked about at all of these.
+    site: str | None = None  # a column of stays, whose values are held out whole
+    comparator: str | None = None  # a column of stays with an existing score
+    threshold: str | None = None
+    coverage: float | None = None
+    outcome_name: str | None = None  # for reports
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Self:
@@ -33,7 +43,7 @@ class Question:
         values: dict[str, Any] = {"counts_back": False} | {
             field.name: saved[field.name] for field in fields(cls) if field.name in saved
         }
-        values["drop"] = tuple(values.get("drop", ()))
+        values |= {name: tuple(values.get(name, ())) for name in ("drop", "covariates", "at_hours")}
         return cls(**values)
 
     def settled(self, stays: pa.Table) -> Self:
@@ -41,13 +51,27 @@ class Question:
         own, asked = self.definition.own_question, stays["prediction_time"]
         windowed = has_any(stays, "prediction_time") or (has_any(stays, "start") and self.window_hours != "all")
         over = pc.mean(pc.less_equal(stays["end"], asked)).as_py() if "end" in stays.column_names else None
-        told = {"after_stay": own and (over or 0) >= _NEARLY_ALL, "documents": own and not windowed}
+        told = {
+            "after_stay": self.definition.after_stay or (own and (over or 0) >= _NEARLY_ALL),
+            "documents": own and not windowed,
+        }
         return replace(self, **{name: value for name, value in told.items() if getattr(self, name) is None})  # type: ignore[arg-type]
 
     def __post_init__(self) -> None:
-        horizon = self.definition.horizon_hours
+        horizon = self.definition.horizon_hours(self.horizon)
         if math.isfinite(horizon) and (self.window_hours == "all" or self.window_hours >= horizon):
             raise InputError(f"{self.task} is predicted up to hour {horizon:g}; give a shorter --window-hours")
+
+    @property
+    def aims(self) -> Aims:
+        return Aims(self.horizon, self.threshold, self.coverage)
+
+    @property
+    def event(self) -> str | None:
+        """The outcome's name, as in "risk of ..."."""
+        days = self.definition.horizon_days and (self.horizon or self.definition.horizon_days)
+        within = f" {'within' if self.definition.after_stay else 'of over'} {days:g} days" if days else ""
+        return self.outcome_name or (self.definition.event and self.definition.event + within)
 
     @property
     def definition(self) -> Task:

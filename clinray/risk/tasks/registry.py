@@ -1,7 +1,7 @@
 """The list of tasks. Imports nothing heavy, so the command line can offer them."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from clinray.risk.tasks.task import Task
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 class Entry(NamedTuple):
     task: str  # "module.Class" in clinray.risk.tasks
-    window_hours: float  # by default
+    window_hours: float | Literal["all"]  # by default
 
     def load(self) -> "Task":
         module, name = self.task.split(".")
@@ -19,5 +19,10 @@ class Entry(NamedTuple):
 TASKS = {
     "mortality": Entry("mortality.Mortality", 48),
     "aki": Entry("aki.KidneyInjury", 24),
-    "label": Entry("label.Label", 48),
+    "long-stay": Entry("long_stay.LongStay", 24),
+    "readmission": Entry("readmission.Readmission", "all"),
+    "label": Entry("own.Label", 48),
+    "multilabel": Entry("own.SeveralLabels", 48),
+    "regression": Entry("own.Regression", 48),
+    "survival": Entry("own.TimeToEvent", 48),
 }

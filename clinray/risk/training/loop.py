@@ -110,7 +110,7 @@ def fit(network: Trainable, data: TrainingData) -> np.ndarray:
     """Leave `network` on its device with its best epoch's weights, and return its outputs on the validation stays."""
     settings, outcome = network.settings, network.outcome
     network.initialise(data.seed)
-    network.start_from(outcome.prior(torch.tensor(data.train_targets)))
+    network.start_from(torch.tensor(outcome.prior(data.train_targets)))
     network.to(data.device)
     trainer = Trainer(network, data.seed)
     if data.resume is not None:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from clinray.risk.features.corpus import Corpus
-from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.outcomes.outcome import Outcome
 
 
 def on_device(values: np.ndarray, device: torch.device) -> Tensor:

@@ -13,7 +13,7 @@ from clinray.auditing.checkers import DEFAULT_CHECKER, entailment
 from clinray.auditing.checkers.server import KEY_VARIABLE, Server
 from clinray.pipelines.audit import checking, job
 from clinray.pipelines.runtime.cluster import Cluster
-from clinray.pipelines.runtime.steps import Runner
+from clinray.pipelines.runtime.runner import Runner
 from tests.chat_server import ChatServer, Reply, completion, verdict
 from tests.tables import metrics, rows
 

@@ -16,8 +16,8 @@ from mlflow import MlflowClient
 
 import clinray
 from clinray.errors import InputError
-from clinray.pipelines.risk.tokenising import Tokenised
 from clinray.records.hashes import hashes_of, pack
+from clinray.studies.tokenising import Tokenised
 from tests.tables import note, read_csv, stay, write_csv, write_tables
 
 MARKER = "zyxmarkerqua"

@@ -30,7 +30,7 @@ WAITS = "The cluster has no workers yet"
 SEARCH_THAT_NEEDS_THREE_AT_ONCE = """
 import os, time
 from clinray.options.space import Space
-from clinray.pipelines.runtime.steps import Runner
+from clinray.pipelines.runtime.runner import Runner
 from clinray.pipelines.tune.search import search
 from clinray.provenance.settings import CascadeSettings
 from clinray.records.files.storage import Location

@@ -15,10 +15,11 @@ from filelock import FileLock
 
 from clinray import cli
 from clinray.errors import InputError
-from clinray.pipelines.risk import tokenising
 from clinray.pipelines.runtime import cluster as runtime
-from clinray.pipelines.runtime import reading, shards, workspace
+from clinray.pipelines.runtime import workspace
 from clinray.records import limits
+from clinray.steps import reading, shards
+from clinray.studies import tokenising
 from tests.tables import note, stay, write_csv, write_tables
 
 STAYS = [stay(str(n), label=n % 2) for n in range(20)]

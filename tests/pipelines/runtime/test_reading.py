@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clinray.errors import InputError
-from clinray.pipelines.runtime import reading
+from clinray.steps import reading
 from tests.tables import write_csv
 
 STAYS = [

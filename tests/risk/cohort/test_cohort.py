@@ -8,7 +8,7 @@ from clinray.options.risk import TrainOptions
 from clinray.pipelines.risk.experiment import begin_experiment
 from clinray.pipelines.runtime.job import Launch
 from clinray.risk.learning import fit_features, train_model
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.classes import Classes
 from tests.tables import hour, note, read_csv, stay, write_csv, write_tables
 
 
@@ -159,11 +159,11 @@ def test_the_structured_lstm_reads_the_mimic_demos_events_up_to_the_window_only(
 ):
     options = TrainOptions(data=str(mimic_demo), out=str(tmp_path / "out"), model="structured-lstm")
     with Launch("train", options) as launch:
-        experiment = begin_experiment(launch, options, [options.model])
-        corpus = experiment.corpus
+        experiment = begin_experiment(launch, options, options.lineup())
+        corpus = experiment.design.corpus
         experiment.job.finish([])
-    events = corpus.events.to_pandas()
-    assert 47 < events.hours.max() <= 48
+    events = corpus.events.as_table(corpus.stays).to_pandas()
+    assert 47 < corpus.events.hours.max() <= 48
     assert events.query("variable == 'Heart Rate'").stay_id.nunique() >= 55
     train, val, test = (corpus.take(corpus.stays["split"].to_numpy() == side) for side in ("train", "val", "test"))
     settings = options.lineup()[options.model].model_copy(update={"epochs": 3})

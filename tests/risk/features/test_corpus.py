@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.events import Events
 
 
 def spelled(corpus):
@@ -16,12 +17,12 @@ def spelled(corpus):
 
 def test_take_keeps_each_stays_notes_and_events(written):
     corpus = written(["a b", "c"], ["d"], ["e f g", "a"])
-    corpus = dataclasses.replace(corpus, events=pa.table({"stay_id": ["0", "1", "2"], "value": ["x", "y", "z"]}))
+    corpus = dataclasses.replace(corpus, events=Events.of([(0, "x", 1)], [(0, "y", 2)], [(0, "z", 3)]))
     taken = corpus.take([2, 0])
     assert spelled(taken) == [[["e", "f", "g"], ["a"]], [["a", "b"], ["c"]]]
     assert taken.notes["note_id"].to_pylist() == ["2-0", "2-1", "0-0", "0-1"]
     assert taken.stays["words"].to_pylist() == [4, 3]
-    assert taken.events["value"].to_pylist() == ["x", "z"]
+    assert taken.events.values.tolist() == [3, 1]
     assert spelled(corpus.take(np.array([False, True, False]))) == [[["d"]]]
     assert len(corpus.take([])) == len(corpus.take([]).digests()) == 0
 

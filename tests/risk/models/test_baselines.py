@@ -3,20 +3,20 @@
 import dataclasses
 
 import numpy as np
-import pyarrow as pa
 import pytest
 import torch
 from torch import nn
 
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
-from clinray.risk.evaluation.areas import plain_areas
+from clinray.risk.features.events import Events
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.learning import fit_features, train_model
 from clinray.risk.model import Model
 from clinray.risk.models.baselines.sequences import Sequences
 from clinray.risk.models.baselines.texting import co_occurrence
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.areas import plain_areas
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.training.trainable import Dropout
 
 
@@ -76,19 +76,16 @@ def test_word_states_have_a_row_for_each_distinct_word(name, trained, written):
     assert {len(state) for state in states.values()} == {3}
 
 
-def with_events(corpus, rows):
-    return dataclasses.replace(
-        corpus, events=pa.table(list(zip(*rows, strict=True)), ["stay_id", "hours", "variable", "value"])
-    )
+def with_events(corpus, *stays):
+    return dataclasses.replace(corpus, events=Events.of(*stays))
 
 
 def test_structured_lstm_learns_from_events(ward, small, shuffled, at_chance, tmp_path):
     def measured(corpus):
-        stays = corpus.stays.to_pylist()
-        rows = [
-            (s["stay_id"], hour, "Heart Rate", str(70 + 40 * s["label"] + hour)) for s in stays for hour in (0.5, 4)
-        ]
-        return with_events(corpus, rows)
+        labels = corpus.stays["label"].to_pylist()
+        return with_events(
+            corpus, *([(hour, "Heart Rate", 70 + 40 * label + hour) for hour in (0.5, 4)] for label in labels)
+        )
 
     settings = small("structured-lstm", epochs=8, learning_rate=0.02)
     train, val, test = (measured(ward(40, seed)) for seed in range(3))
@@ -101,8 +98,8 @@ def test_structured_lstm_learns_from_events(ward, small, shuffled, at_chance, tm
     misled = train_model("structured-lstm", settings, features, shuffled(train), val, Classes([0, 1]), 0)
     assert at_chance(misled, shuffled(measured(ward(120, 3))))
 
-    readings = [(1.9, "Heart Rate", "100"), (1.1, "Heart Rate", "50"), (2.5, "Heart Rate", "n/a"), (3.0, "Other", "1")]
-    grid = model.scorer.encode(with_events(ward(2, 5), [("s5-0", *reading) for reading in readings]))
+    readings = [(1.9, "Heart Rate", 100), (1.1, "Heart Rate", 50), (3.0, "Other", 1)]
+    grid = model.scorer.encode(with_events(ward(2, 5), readings, []))
     centre, spread = features.arrays["scales"][0]
     value = (100 - centre) / spread
     np.testing.assert_allclose(grid, [[[0, 0], [value, 1], [value, 0], [value, 0]], [[0, 0]] * 4], rtol=1e-5)

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from clinray.risk.features.corpus import Corpus, offsets_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import offsets_of
 from clinray.risk.models.tm_hgnn.hypergraph import Hypergraphs
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 from clinray.risk.models.tm_hgnn.pyg import PygTmHgnn
 from clinray.risk.models.tm_hgnn.word_nodes import FusedWordNodes, PlainWordNodes
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.settings import MODELS
-from clinray.risk.tasks.classes import Classes
 from clinray.risk.training.trainable import Dropout
 
 VARIANTS = [name for name, entry in MODELS.items() if entry.scorer == "tm_hgnn.TmHgnn"]

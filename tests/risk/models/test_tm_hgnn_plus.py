@@ -3,16 +3,13 @@ import dataclasses
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy import sparse
-from sklearn.linear_model import Ridge
 
-from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.learning import fit_features, train_model
 from clinray.risk.models.tm_hgnn_plus import terms as terms_module
-from clinray.risk.models.tm_hgnn_plus import wide
 from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS
 from clinray.risk.models.tm_hgnn_plus.terms import CONCEPT, Terms
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.areas import plain_areas
+from clinray.risk.outcomes.classes import Classes
 
 
 @pytest.fixture
@@ -123,16 +120,3 @@ def test_chunks_change_nothing(trained, ward, monkeypatch):
     whole = model.probabilities(ward(seed=2))
     monkeypatch.setattr(terms_module, "_CHUNK_TOKENS", 50)
     assert np.array_equal(model.probabilities(ward(seed=2)), whole)
-
-
-@pytest.mark.parametrize("dense_stays", [0, 100])
-def test_the_folds_ridge_regressions_equal_scikit_learns(dense_stays, monkeypatch):
-    monkeypatch.setattr(wide, "_DENSE_STAYS", dense_stays)
-    random, folds = np.random.default_rng(0), np.arange(40) % 5
-    matrix, outcomes = random.random((40, 25), np.float32) / 3, random.random((40, 2))
-    _, _, held_out = wide._ridge(sparse.csr_array(matrix), outcomes, folds, np.array([0.5, 10]))
-    for index, penalty in enumerate([0.5, 10]):
-        expected = Ridge(penalty).fit(matrix[folds != 3], outcomes[folds != 3]).predict(matrix[folds == 3])
-        np.testing.assert_allclose(
-            held_out[folds == 3, :, index], expected - outcomes[folds != 3].mean(axis=0), atol=2e-3
-        )

@@ -6,10 +6,10 @@ import transformers
 
 from clinray.errors import InputError
 from clinray.records.files.storage import Location
-from clinray.risk.evaluation.areas import plain_areas
 from clinray.risk.learning import read_ahead
 from clinray.risk.model import Model
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.areas import plain_areas
+from clinray.risk.outcomes.classes import Classes
 
 TINY = {"window": 16, "epochs": 12, "learning_rate": 0.02}
 
@@ -57,7 +57,10 @@ def test_vectors_read_ahead_stand_in_for_the_text(encoder, trained, ward):
 def test_long_notes_are_read_in_windows_up_to_the_cap(encoder, trained, written):
     model = trained("transformer", encoder=str(encoder), window=8, pieces_per_stay=9, epochs=1)
     stay = written(["w1 " * 7, "shock w2 w2 w2"])
-    assert [own.tolist() for own in model.scorer._windows(stay).pieces] == [[2, *[8] * 6, 3], [2, 8, 6, 9, 3]]
+    assert [own.tolist() for own in model.scorer.pretrained.windows(stay, model.settings).pieces] == [
+        [2, *[8] * 6, 3],
+        [2, 8, 6, 9, 3],
+    ]
     assert list(model.capped_words(stay).values()) == [2]
 
 

@@ -9,7 +9,7 @@ import torch
 
 from clinray.errors import InputError
 from clinray.risk.models.baselines.word2vec_mlp import Word2vecMlp
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.training.data import TrainingData
 
 
@@ -46,7 +46,7 @@ def test_one_class_is_refused(trained, ward):
 WORKER = """
 import numpy, torch
 from clinray.risk.learning import train_model
-from clinray.risk.tasks.classes import Classes
+from clinray.risk.outcomes.classes import Classes
 from clinray.risk.training.loop import Trainer
 from clinray.risk.settings import MODELS
 

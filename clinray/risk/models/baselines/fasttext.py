@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.baselines.sequences import Sequences
 from clinray.risk.models.network import Network

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from clinray.risk.features.corpus import offsets_of, owners_of, ranges
+from clinray.risk.features.runs import offsets_of, owners_of, ranges
 from clinray.risk.models.baselines.sequences import Sequences
 
 _AT_ONCE = 256  # stays

@@ -14,7 +14,8 @@ from torch.nn.functional import elu, leaky_relu
 from torch_geometric.nn import SimpleConv, global_mean_pool
 from torch_geometric.utils import softmax
 
-from clinray.risk.features.corpus import Corpus, offsets_of, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import offsets_of, owners_of
 from clinray.risk.features.sparse import count_matrix
 from clinray.risk.features.vocabulary import Features, fit_word_vectors
 from clinray.risk.models.baselines.graphs import Graphs

@@ -13,7 +13,8 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch_geometric.nn import SimpleConv
 
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.features.sparse import count_matrix, inverse_frequencies, tfidf
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.baselines.sequences import Sequences

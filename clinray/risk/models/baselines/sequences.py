@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from clinray.risk.features.corpus import Corpus, offsets_of, owners_of, ranges
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import offsets_of, owners_of, ranges
 from clinray.risk.features.vocabulary import Features
 from clinray.risk.models.network import Network
 

@@ -15,13 +15,13 @@ from torch import Tensor, nn
 from clinray.errors import InputError
 from clinray.records.columns import commonest_first
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.features.vocabulary import Features, as_array
 from clinray.risk.models.network import Network
 from clinray.risk.training.trainable import Dropout
 
 _MOST_VARIABLES, _MOST_STEPS = 64, 168
 _ORDER = [("hours", "ascending"), ("value", "ascending")]  # so that the last value is the same in any order of rows
-_NUMBER = r"^\s*(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"
 
 
 class StructuredLstm(Network):
@@ -53,7 +53,7 @@ class StructuredLstm(Network):
         names, span = pa.array(json.loads(arrays["variables"].tobytes())), arrays["span"][0]
         events = events.filter(pc.and_(pc.is_in(events["variable"], names), pc.less_equal(events["hours"], span)))
         steps, variables = int(min(span, _MOST_STEPS)), pc.index_in(events["variable"], names).to_numpy()
-        stays = pc.index_in(events["stay_id"], corpus.stays["stay_id"]).to_numpy()
+        stays = events["stay"].to_numpy()
         step = np.clip(np.ceil(events["hours"].to_numpy() * steps / span) - 1, 0, steps - 1).astype(np.int64)
         grid = np.zeros((len(corpus), steps, 2, len(names)), np.float32)
         centres, spreads = arrays["scales"][variables].T
@@ -68,10 +68,13 @@ class StructuredLstm(Network):
 
 
 def _measurements(corpus: Corpus) -> pa.Table:
-    """The timed events whose value begins with a number, with that number as their value."""
+    """The timed events, each with its stay's position."""
     if (events := corpus.events) is None:
         raise InputError("structured-lstm needs events; give MIMIC-III's chart and lab events, or an events table")
-    numbers = pc.struct_field(pc.extract_regex(events["value"].cast(pa.string()), _NUMBER), "number")
-    return (
-        events.select(["stay_id", "hours", "variable"]).append_column("value", numbers.cast(pa.float64())).drop_null()
-    )
+    variables = pa.array([name for name, _ in events.names], pa.string()).take(events.variables)
+    columns = {
+        "stay": owners_of(events.offsets),
+        "hours": pa.array(events.hours, from_pandas=True),
+        "variable": variables,
+    }
+    return pa.table(columns | {"value": events.values.astype(np.float64)}).drop_null()

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from clinray.risk.features.corpus import owners_of
+from clinray.risk.features.runs import owners_of
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
 from clinray.risk.training.trainable import Dropout
 

@@ -8,7 +8,8 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch_geometric.nn import GatedGraphConv, global_max_pool, global_mean_pool
 
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
 from clinray.risk.models.baselines.graphs import Graphs
 from clinray.risk.models.baselines.sequences import SequenceNetwork, Sequences
 from clinray.risk.training.trainable import Dropout

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from clinray.risk.features.corpus import Corpus, offsets_of, owners_of, ranges
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import offsets_of, owners_of, ranges
 from clinray.risk.features.vocabulary import Features
 
 

@@ -21,9 +21,10 @@ from torch.nn.functional import embedding_bag
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.tally import share_out
 from clinray.risk.models.network import Network
-from clinray.risk.models.scorer import log_odds_slopes
+from clinray.risk.models.scorer import Explainer, Parts
 from clinray.risk.models.tm_hgnn.hypergraph import Batch, Hypergraphs, words_past_cap
 from clinray.risk.models.tm_hgnn.word_nodes import FusedWordNodes, PlainWordNodes
+from clinray.risk.outcomes.outcome import Slopes
 from clinray.risk.training.trainable import Dropout
 
 POSITIONS = 4  # the multi-level positional encoding: type of entry, then word, note and taxonomy position
@@ -101,26 +102,29 @@ class TmHgnn(Network):
             nodes = PlainWordNodes(inputs.words, batch, self.table)
         return self._classify(batch, nodes, inputs.sums.index_select(0, self.tensor(batch.notes)), len(rows), dropout)
 
-    def explain(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        return self._explain(corpus, np.zeros((len(corpus), self.outputs), np.float32))
+    def explainer(self, corpus: Corpus) -> tuple[np.ndarray, Explainer]:
+        placed = TmHgnn.encode(self, corpus)
+        with self.running():
+            outputs = self.evaluate(placed, len(corpus)).cpu().numpy()
+        return outputs, lambda slopes: Parts(self._token_parts(corpus, placed, slopes))
 
-    def _explain(self, corpus: Corpus, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Gradient times input: a word node against one with the mean word vector. Logits are added to `start`."""
-        graphs, words, all_sums = TmHgnn.encode(self, corpus)
-        logits, parts, size = start.copy(), [], self.settings.batch_size
+    def _token_parts(self, corpus: Corpus, placed: Placed, slopes: Slopes) -> np.ndarray:
+        """Gradient times input: a word node against one with the mean word vector."""
+        (graphs, words, all_sums), parts, size = placed, [], self.settings.batch_size
         with self.running(), torch.enable_grad():
             for rows in np.split(np.arange(len(corpus)), range(size, len(corpus), size)):
                 nodes = PlainWordNodes(words, batch := graphs.batch(rows), self.table)
                 sums = all_sums[self.tensor(batch.notes)].requires_grad_()
                 outputs = self._classify(batch, nodes, sums, len(rows), Dropout())
-                logits[rows] += outputs.detach().cpu().numpy()
-                explained = (outputs * self.tensor(log_odds_slopes(logits[rows]))).sum()
+                explained = (
+                    outputs.gather(1, self.tensor(slopes.columns[rows])) * self.tensor(slopes.values[rows])
+                ).sum()
                 d_sums, d_projected = torch.autograd.grad(explained, [sums, nodes.projected])
                 through_notes = torch.linalg.vecdot(self.table[nodes.words], d_sums[nodes.notes])
                 parts.append((through_notes + torch.linalg.vecdot(nodes.projected.detach(), d_projected)).cpu().numpy())
         tokens = self.features.lookup(corpus, self.settings.skip_commonest)[corpus.tokens, None]
         of_nodes = graphs.words, np.concatenate(parts), graphs.note_offsets
-        return logits, share_out(tokens, corpus.note_offsets.copy(), *of_nodes, len(self.table))[:, 0]
+        return share_out(tokens, corpus.note_offsets.copy(), *of_nodes, len(self.table))[:, 0]
 
     def _classify(
         self, batch: Batch, nodes: FusedWordNodes | PlainWordNodes, input_sums: Tensor, stays: int, dropout: Dropout

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv, global_mean_pool
 
-from clinray.risk.features.corpus import owners_of
+from clinray.risk.features.runs import owners_of
 from clinray.risk.models.tm_hgnn.hypergraph import Batch, Hypergraphs
 from clinray.risk.models.tm_hgnn.network import TmHgnn
 

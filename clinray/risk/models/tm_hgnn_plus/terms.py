@@ -18,8 +18,9 @@ import numpy as np
 from scipy import sparse
 
 from clinray.risk.features.context import stored_lists
-from clinray.risk.features.corpus import Corpus, owners_of
-from clinray.risk.features.sparse import inverse_frequencies
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.runs import owners_of
+from clinray.risk.features.sparse import inverse_frequencies, places_among
 from clinray.risk.features.tally import tally
 from clinray.risk.features.vocabulary import Features, as_array
 from clinray.risk.models.tm_hgnn_plus.severity import CONCEPTS
@@ -86,7 +87,7 @@ class Terms:
         numbers, by_length = run.contexts()
         keys, numbers = np.concatenate(by_length), np.tile(numbers, len(by_length))
         contexts = _commonest(keys, stays[numbers], _FEWEST_NUMBERS, _MOST_CONTEXTS)
-        found, values = _find(contexts, keys), run.values[numbers]
+        found, values = places_among(contexts, keys), run.values[numbers]
         order = np.lexsort((values, found))[np.count_nonzero(found < 0) :]
         counts = np.bincount(found[order], minlength=len(contexts))[:, None]
         levels = values[order][counts.cumsum()[:, None] - counts + (counts * _QUANTILES).astype(np.int64)]
@@ -125,7 +126,7 @@ class Terms:
             concepts = np.maximum(pairs, np.where(negated, -1, self._concepts[0, listed]))
             terms = np.full((len(words), 6), -1, np.int32)
             terms[:, 0] = np.where(words >= 0, 2 * words + negated, -1)
-            terms[:, 1] = _shift(_find(self.features.arrays["phrases"], run.phrases()), self.bounds[PHRASE])
+            terms[:, 1] = _shift(places_among(self.features.arrays["phrases"], run.phrases()), self.bounds[PHRASE])
             numbers, levels = self._levels(run)
             terms[numbers, 2:5] = levels
             terms[:, 5] = _shift(concepts, self.bounds[CONCEPT])
@@ -136,7 +137,7 @@ class Terms:
         numbers, keys = run.contexts()
         context = np.full(len(numbers), -1)
         for key in keys:  # The longest known context wins.
-            context = np.where((found := _find(self.features.arrays["contexts"], key)) >= 0, found, context)
+            context = np.where((found := places_among(self.features.arrays["contexts"], key)) >= 0, found, context)
         numbers, context = numbers[context >= 0], context[context >= 0]
         levels, values = self.features.arrays["levels"][context], run.values[numbers, None]
         rank = ((levels < values).sum(axis=1) + (levels <= values).sum(axis=1)) / (2 * len(_QUANTILES))
@@ -215,12 +216,6 @@ def _commonest(keys: np.ndarray, stays: np.ndarray, fewest: int, most: int) -> n
     counts = np.bincount(having.indices, minlength=len(distinct))
     chosen = np.argsort(-counts, kind="stable")[:most]
     return np.sort(distinct[chosen[counts[chosen] >= fewest]])
-
-
-def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each key's position among the sorted `known`, or -1."""
-    places = np.searchsorted(known, keys)
-    return np.where(np.append(known, -1)[places] == keys, places, -1)
 
 
 def _shift(places: np.ndarray, first: np.ndarray | int) -> np.ndarray:

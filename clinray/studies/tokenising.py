@@ -1,30 +1,30 @@
-"""Ray Data turns each shard of admissions into its stays' compact structure: tokens, with note offsets."""
+"""Each shard of admissions is turned into its stays' compact structure: tokens, with note offsets."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.pipelines.risk.study import Study
-from clinray.pipelines.runtime.shards import Shards, gather
-from clinray.pipelines.runtime.steps import Runner, Step, Tables
 from clinray.records.categories import listing, safe_counts, tally_categories
 from clinray.records.columns import look_up, with_column
-from clinray.records.schema import EVENTS, hours_between
 from clinray.records.sources.source import Source
-from clinray.records.vitals import BENCHMARK_VARIABLES
 from clinray.risk.cohort.eligibility import Flow
+from clinray.risk.cohort.measured import events_in_windows
 from clinray.risk.cohort.splits import assign_splits
 from clinray.risk.cohort.window import Window, mention_comfort_care
 from clinray.risk.features.context import ReadNotes
-from clinray.risk.features.corpus import Corpus, owners_of
+from clinray.risk.features.corpus import Corpus
+from clinray.risk.features.events import Events
+from clinray.risk.features.runs import owners_of
+from clinray.steps.reading import shard_of
+from clinray.steps.shards import Shards, gather
+from clinray.steps.steps import Step, Steps, Tables
+from clinray.studies.study import Study
 from clinray.text.clinical.lexicon import Lexicon
 
 
@@ -34,8 +34,10 @@ class Tokenised:
 
     study: Study
     steps: Sequence[Step]  # one for each shard
-    events: pa.Table | None
     lexicon: Lexicon | None
+    window: Window
+    shards: Shards
+    events: Events | None  # of the window's stays
 
     def with_split(self, seed: int) -> Self:
         flow = deepcopy(self.study.flow)
@@ -45,8 +47,25 @@ class Tokenised:
         """The stays' tokens, in the study's order, if `keep_tokens` was the work."""
         stays, corpus = self.study.stays, Corpus.concatenate([Corpus.from_tables(step.tables()) for step in self.steps])
         corpus = corpus.take(pc.index_in(stays["stay_id"], corpus.stays["stay_id"]).to_numpy())
-        events = _of(self.events, stays["stay_id"])
-        return replace(corpus, stays=stays.drop_columns("digest"), events=events, lexicon=self.lexicon)
+        return self.with_numbers(replace(corpus, stays=stays.drop_columns("digest"), lexicon=self.lexicon))
+
+    def reading(self, ids: pa.Array | pa.ChunkedArray) -> tuple[Corpus, ReadNotes]:
+        """A few stays, read again with their text."""
+        window = replace(self.window, stays=self.window.stays.filter(pc.field("stay_id").isin(ids.unique())))
+        admissions = window.stays["admission_id"].unique()
+        numbers = sorted({shard_of(admission, self.shards.count) for admission in admissions.to_pylist()})
+        notes = pa.concat_tables(self.shards.read(number, admissions) for number in numbers)
+        read = ReadNotes(window.assign(notes, Counter(), timed=self.shards.timed), self.lexicon)
+        stays = look_up(read.notes["stay_id"].unique(), self.study.stays, "stay_id")
+        return self.with_numbers(read.corpus(stays, keep_text=True)), read
+
+    def events_of(self, ids: pa.Array | pa.ChunkedArray) -> Events | None:
+        return self.events and self.events.take(pc.index_in(ids, self.window.stays["stay_id"]).to_numpy())
+
+    def with_numbers(self, corpus: Corpus) -> Corpus:
+        return replace(
+            corpus, events=self.events_of(corpus.stays["stay_id"]), covariates=self.study.question.covariates
+        )
 
     def rows(self, name: str, stays: pa.Array | pa.ChunkedArray) -> Iterator[pa.Table]:
         """Shard by shard, these stays' rows of a table that the work gave."""
@@ -58,7 +77,7 @@ class Tokenised:
 
 
 def keep_tokens(corpus: Corpus, read: ReadNotes) -> tuple[Tables, Mapping[str, int]]:
-    return replace(corpus, stays=corpus.stays.select(["stay_id", "notes"]), events=None).to_tables(), {}
+    return replace(corpus, stays=corpus.stays.select(["stay_id", "notes"])).to_tables(), {}
 
 
 def keep_notes(corpus: Corpus, read: ReadNotes) -> tuple[Tables, Mapping[str, int]]:
@@ -70,13 +89,15 @@ ShardWork = Callable[[Corpus, ReadNotes], tuple[Tables, Mapping[str, int]]]
 
 
 def tokenise(
-    runner: Runner,
+    runner: Steps,
     source: Source,
     study: Study,
     reads: Collection[str],
     lexicon: Lexicon | None,
     work: ShardWork,
     gpus: int = 0,
+    *,
+    predicts: bool = False,
 ) -> Tokenised:
     """Gather each stay's notes, and have `work` done on each shard's corpus, in the one pass that reads its text.
 
@@ -84,9 +105,24 @@ def tokenise(
     """
     window, stays = Window.of(study.question, study.stays), study.stays.drop_columns("reads_summaries")
     shards = gather(runner, source, window.screen, strict=True)
-    if study.split:  # New stays may not have every category yet.
+    if not predicts:  # New stays may not have every category yet.
         shards.check_mapped_categories()
-    events = window_events(runner, source, stays) if "events" in reads else None
+    if study.measured:
+        runner.say("Reading the events")
+    events = (
+        events_in_windows(study.measured, stays, study.question, source.reader.left_out) if study.measured else None
+    )
+    if events and not len(events.values):
+        reasons = ", ".join(
+            f"{reason.lower()}: {count:,}"
+            for reason, count in source.left_out().most_common()
+            if reason.startswith("Events")
+        )
+        raise InputError(
+            f"no stay has an event to read ({reasons or 'there are none'}); check the events' times and ids"
+        )
+    # The workers get the events only if they are to predict, and never the tables that those came from.
+    begun = Tokenised(replace(study, measured=[]), [], lexicon, window, shards, events if predicts else None)
 
     def tokenise_shard(number: int, step: Step) -> None:
         notes = window.assign(shards.read(number), dropped := Counter[str](), timed=shards.timed)
@@ -95,7 +131,7 @@ def tokenise(
         found = corpus.stays.select(["stay_id", "notes", "words"]).append_column("digest", pa.array(corpus.digests()))
         if reads:
             found = found.append_column("comfort_care", mention_comfort_care(found, notes))
-        tables, counts = work(replace(corpus, events=_of(events, ids)), read)
+        tables, counts = work(begun.with_numbers(corpus), read)
         patients = corpus.stays["patient_id"].take(owners_of(corpus.stay_offsets))
         own = {"found": found, "categories": tally_categories(notes["category"], patients)}
         step.finish({**tables, **own}, {"dropped": dropped, "counts": counts})
@@ -103,11 +139,7 @@ def tokenise(
     steps = runner.map("tokenising", shards.count, tokenise_shard, gpus=gpus)
     study = _with_notes(study, source, shards, steps)
     runner.say(f"{study.headline()}. Notes to read: {listing(study.categories)}")
-    return Tokenised(study, steps, events, lexicon)
-
-
-def _of(events: pa.Table | None, stays: pa.Array | pa.ChunkedArray) -> pa.Table | None:
-    return None if events is None else events.filter(pc.is_in(events["stay_id"], stays.unique()))
+    return replace(begun, study=study, steps=steps, events=events)
 
 
 def _with_notes(study: Study, source: Source, shards: Shards, steps: Sequence[Step]) -> Study:
@@ -124,19 +156,3 @@ def _with_notes(study: Study, source: Source, shards: Shards, steps: Sequence[St
         stays = with_column(stays, name, found[name].take(rows.drop_null()))
     categories = safe_counts(step.table("categories") for step in steps)
     return replace(study, stays=stays, flow=flow, categories=categories)
-
-
-def window_events(runner: Runner, source: Source, stays: pa.Table) -> pa.Table:
-    """stay_id, hours, variable and value of the benchmark's variables, up to each stay's prediction time."""
-    runner.say("Reading chart and lab events")
-    stays, blocks = stays.select(["stay_id", "admission_id", "start", "prediction_time"]), []
-    for block in chain([EVENTS.empty_table()], source.events(BENCHMARK_VARIABLES)):
-        block = block.append_column("row", pa.array(np.arange(size := len(block))))
-        block = block.join(stays, "admission_id", join_type="inner", use_threads=False)
-        block = block.filter(pc.less_equal(block["time"], block["prediction_time"]))
-        source.reader.left_out["Events in no stay's window"] += size - len(block["row"].unique())
-        numbers = pc.match_substring_regex(block["value"], r"^\s*[-+]?\.?\d").fill_null(False)
-        source.reader.left_out["Events whose value is not a number"] += pc.sum(pc.invert(numbers), min_count=0).as_py()
-        hours = hours_between(block["start"], block["time"])
-        blocks.append(block.select(["stay_id", "variable", "value"]).add_column(1, "hours", hours))
-    return pa.concat_tables(blocks).sort_by([(name, "ascending") for name in ("stay_id", "hours", "variable", "value")])

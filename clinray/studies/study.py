@@ -3,15 +3,19 @@
 from collections import Counter
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pyarrow as pa
 
 from clinray.records.columns import counts_of, has_any
+from clinray.records.files.storage import Location
+from clinray.records.measurements import Measured
 from clinray.risk.cohort.eligibility import Flow
 from clinray.risk.cohort.splits import SPLITS
-from clinray.risk.tasks.outcome import Outcome
+from clinray.risk.outcomes.outcome import Outcome
 from clinray.risk.tasks.question import Question
+from clinray.steps.steps import Step
 
 
 @dataclass(frozen=True)
@@ -25,19 +29,22 @@ class Study:
     names_patients: bool  # False if their ids are only the numbers of rows
     mappings: dict[str, list[str]]  # the user's names for tables, columns and categories
     cautions: list[str]
+    hindsight: tuple[str, ...] = ()  # columns of stays that are not known by the prediction time
+    measured: list[Measured] = field(default_factory=list)  # the tables of events that are inputs
     split: str = ""  # how the patients were split, as a sentence
     categories: dict[str, int] = field(default_factory=dict)  # of the notes that are read, as far as safe to name
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
-        return self.question.definition.outcome.of(self.stays)
+        return self.question.definition.outcome.of(self.stays, self.question.aims)
 
     def without(self, unfit: Any, rule: str) -> Self:
         flow = deepcopy(self.flow)
         return replace(self, stays=flow.drop(self.stays, unfit, rule), flow=flow)
 
     def headline(self) -> str:
-        size = f"{len(self.stays):,} stays of {len(self.stays['patient_id'].unique()):,} patients"
+        unit = "prediction times" if self.question.at_hours else "stays"
+        size = f"{len(self.stays):,} {unit} of {len(self.stays['patient_id'].unique()):,} patients"
         return ", ".join(filter(None, [size, self.outcome.in_words(self.stays, self.question.definition.cases)]))
 
     def split_sizes(self) -> dict[str, int]:
@@ -70,11 +77,23 @@ class Study:
         }
 
     def _notes_read(self) -> str:
+        question = self.question
+        read = "Notes and events" if question.events else "Notes"
         if self.own_times:
-            return "Notes up to each stay's prediction time"
-        if has_any(self.stays, "prediction_time"):
-            return f"Notes from the first {self.question.window_hours:g} hours"
-        return "Every note"
+            read += " up to each stay's prediction time"
+        elif question.definition.after_stay:
+            read += " up to the end of the day of discharge"
+        elif has_any(self.stays, "prediction_time"):
+            hours = ", ".join(f"{hour:g}" for hour in question.at_hours or [question.window_hours])
+            read += f" from the first {hours} hours"
+        else:
+            read = "Every note and event" if question.events else "Every note"
+        return read + (f", with {', '.join(question.covariates)}" if question.covariates else "")
+
+
+def main_step(work: Location) -> Step:
+    """That of the fit whose model `train` keeps. It is known before any note has been read."""
+    return Step(work / "fits" / "main")
 
 
 def _by_count(counts: Counter[str]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Ray Data reads a source's notes, a large file in many pieces at once, and stores each block sorted by shard."""
+"""A source's notes are read, a large file in many pieces at once, and each block is stored sorted by shard."""
 
 import zlib
 from collections import Counter
@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.pipelines.runtime.steps import Runner, Step
 from clinray.records.categories import tally_categories
 from clinray.records.columns import counts_of, has_any
 from clinray.records.files.formats import Csv
@@ -22,6 +21,7 @@ from clinray.records.midnights import midnight_balance
 from clinray.records.placing import is_anothers
 from clinray.records.schema import LEFT_OUT, STAMPED_NOTES, reasons
 from clinray.records.sources.source import Source
+from clinray.steps.steps import Step, Steps
 
 # Takes a block of notes, counts what it drops by reason, and returns the rows to keep.
 Screen = Callable[[pa.Table, Counter[str]], np.ndarray]
@@ -30,7 +30,7 @@ ANOTHERS = "In another patient's admission"
 _PIECE_BYTES = _STORED_BLOCK_BYTES = 64 << 20
 
 
-def read_notes(runner: Runner, source: Source, screen: Screen | None, count: int) -> Sequence[Step]:
+def read_notes(runner: Steps, source: Source, screen: Screen | None, count: int) -> Sequence[Step]:
     """A step for each file or piece, in order, with the blocks that it stored for `count` shards."""
     owners = source.owners()
 
@@ -53,7 +53,7 @@ def read_notes(runner: Runner, source: Source, screen: Screen | None, count: int
     return steps
 
 
-def _pieces(runner: Runner, parts: list[Part]) -> list[Part]:
+def _pieces(runner: Steps, parts: list[Part]) -> list[Part]:
     """A gzipped file can only be unpacked from its start, so one worker does that first."""
     packed = [
         n for n, part in enumerate(parts) if isinstance(part.cells, Csv) and part.file.name.lower().endswith(".gz")

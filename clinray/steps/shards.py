@@ -9,10 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.pipelines.runtime.reading import ANOTHERS, Screen, read_notes
-from clinray.pipelines.runtime.steps import Runner, Step, Tables
 from clinray.records.categories import listing, safe_counts
 from clinray.records.closing_notes.summaries import with_summaries_named
 from clinray.records.files.storage import Location
@@ -21,6 +20,8 @@ from clinray.records.midnights import with_dates_restored
 from clinray.records.placing import of_one_patient
 from clinray.records.schema import STAMPED_NOTES, SUMMARY, oldest_first
 from clinray.records.sources.source import Source
+from clinray.steps.reading import ANOTHERS, Screen, read_notes
+from clinray.steps.steps import Step, Steps, Tables
 
 SHARD_BYTES = 64 << 20
 
@@ -44,9 +45,11 @@ class Shards:
                 f"no note has the category {min(self.unmet)}; check --category against {listing(self.categories)}"
             )
 
-    def read(self, number: int) -> pa.Table:
-        """A shard's notes, sorted by admission, time (unknown last) and id."""
-        notes = with_dates_restored(read_slices(self.files, number, STAMPED_NOTES), self.dated)
+    def read(self, number: int, admissions: pa.Array | None = None) -> pa.Table:
+        """A shard's notes, or those of some of its admissions, sorted by admission, time (unknown last) and id."""
+        notes = read_slices(self.files, number, STAMPED_NOTES)
+        notes = notes if admissions is None else notes.filter(pc.field("admission_id").isin(admissions))
+        notes = with_dates_restored(notes, self.dated)
         return oldest_first(self.join_pieces(notes) if self.join_pieces else notes, self.in_order).combine_chunks()
 
     def charts(self, number: int, dropped: Counter[str] | None = None) -> pa.Table:
@@ -58,7 +61,7 @@ class Shards:
 
 
 def gather(
-    runner: Runner,
+    runner: Steps,
     source: Source,
     screen: Screen | None = None,
     *,
@@ -114,7 +117,7 @@ def read_slices(files: Sequence[Location], number: int, schema: pa.Schema) -> pa
 
 
 def map_shards(
-    runner: Runner, name: str, shards: Shards, work: Callable[[pa.Table], Tables], *, gpus: int = 0
+    runner: Steps, name: str, shards: Shards, work: Callable[[pa.Table], Tables], *, gpus: int = 0
 ) -> Sequence[Step]:
     """Turn each shard's charts, of which there may be none, into tables."""
     return runner.map(name, shards.count, lambda number, step: step.finish(work(shards.charts(number))), gpus=gpus)

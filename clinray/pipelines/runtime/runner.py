@@ -1,10 +1,9 @@
-"""Work in steps that leave their tables in the job's work folder, so that no finished step is ever done again."""
+"""Steps on a cluster, by Ray Data."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pyarrow as pa
 import ray
 import ray.data
 from tqdm import tqdm
@@ -13,36 +12,7 @@ from clinray.errors import InputError
 from clinray.pipelines.runtime import ray_private
 from clinray.pipelines.runtime.cluster import Cluster, require_visible, silence
 from clinray.records.files.storage import Location
-
-Tables = Mapping[str, pa.Table]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One step's folder. Its marker, written last, holds any JSON that the step has to tell."""
-
-    folder: Location
-
-    @property
-    def done(self) -> bool:
-        return (self.folder / "done.json").exists()
-
-    @property
-    def facts(self) -> Any:
-        return (self.folder / "done.json").read_json()["facts"]
-
-    def table(self, name: str) -> pa.Table:
-        with (self.folder / f"{name}.arrow").open_seekable() as stream:
-            return pa.ipc.open_stream(stream).read_all()
-
-    def tables(self) -> dict[str, pa.Table]:
-        return {name: self.table(name) for name in (self.folder / "done.json").read_json()["tables"]}
-
-    def finish(self, tables: Tables, facts: Any = None) -> None:
-        for name, table in tables.items():
-            with (self.folder / f"{name}.arrow").writer() as stream, pa.ipc.new_stream(stream, table.schema) as writer:
-                writer.write_table(table)
-        (self.folder / "done.json").write_json({"tables": list(tables), "facts": facts})
+from clinray.steps.steps import Step
 
 
 def progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
