@@ -15,6 +15,7 @@ from clinray.risk.cohort import splits
 from clinray.risk.cohort.giveaways import refuse_giveaways, refuse_telling_numbers
 from clinray.risk.features.context import ReadNotes
 from clinray.risk.features.corpus import Corpus
+from clinray.risk.outcomes.labels import Labels
 from clinray.risk.settings import MODELS
 from clinray.settings import Settings
 from clinray.steps.steps import Steps, Tables
@@ -94,6 +95,10 @@ def designed(
     design = Design(tokenised, study, tokenised.corpus(), folds)
     steps.say(design.split_line())
     is_documents = study.question.documents and len(design.corpus.notes) == len(design.corpus)
+    # Codes are given for what the notes say, so words that give one away are just what a model should find.
+    is_documents = is_documents or (
+        isinstance(study.outcome, Labels) and (study.question.documents or study.question.after_stay)
+    )
     if not is_documents or design.corpus.has_numbers:
         train = design.corpus.take(np.any([split != splits.TEST for split in folds], axis=0))
         if not is_documents:

@@ -62,7 +62,7 @@ class Job:
         lines = [*([SYNTHETIC_NOTICE] if self.source.synthetic else []), *closing, "", f"Results: {self.out}"]
         lines.append(f"         {'  '.join(sorted(file.name for file in self.results.iterdir()))}")
         if tracker:
-            lines += map("{:9}{}".format, ["MLflow:", ""], tracker.directions)
+            lines += map("{:9}{}".format, ["MLflow:", "", ""], tracker.directions)
         self.workspace.folder.publish(Location.of(self.results), lines)
 
 

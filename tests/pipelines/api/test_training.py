@@ -32,7 +32,9 @@ def ward(count=240, seed=0):
     ]
     notes = pd.DataFrame({"note_id": ids, "admission_id": ids, "time": START + timedelta(hours=1), "text": texts})
     stays = pd.DataFrame({"stay_id": ids, "patient_id": ids, "start": START, "label": (gravity > 0.7).astype(int)})
-    stays = stays.assign(end=START + pd.to_timedelta(random.integers(5, 300, count), "h"), gravity=gravity, told=told)
+    stays = stays.assign(
+        end=START + pd.to_timedelta(random.integers(5, 300, count) + 0.5, "h"), gravity=gravity, told=told
+    )
     stays = stays.assign(ward_id=random.integers(100, 106, count), sofa=(3 * measured + 9).round())
     events = pd.DataFrame(
         {"admission_id": ids, "time": notes.time, "variable": "Lactate", "value": (measured + 4).round(2)}
@@ -100,7 +102,7 @@ def as_survival(stays):
 
 KINDS = {
     "survival": (as_survival, "concordance", 0.62),
-    "regression": (lambda stays: stays.assign(label=1000 + 50 * stays.gravity), "r2", 0.25),
+    "regression": (lambda stays: stays.assign(label=1000 + 50 * stays.told + 20 * stays.gravity), "r2", 0.25),
     "multilabel": (lambda stays: stays.assign(label=np.where(stays.told, "a; b", "c")), "map", 0.95),
 }
 
@@ -111,7 +113,7 @@ def test_every_kind_of_outcome_is_learnt_saved_and_explained(task, model, tmp_pa
     (relabel, score, floor), (notes, stays, _) = KINDS[task], ward()
     settings = {"tm-hgnn": {"skip_commonest": 0, "word2vec_words": 5000}, "tfidf": None}.get(model, {})
     settings = settings if settings is None else settings | {"epochs": 8, "learning_rate": 0.03}
-    trained = clinray.train(notes, relabel(stays), task=task, model=model, settings=settings, window_hours=4)
+    trained = clinray.train(notes, relabel(stays), task=task, model=model, settings=settings, window_hours="all")
     assert value(trained, score, model) > floor
     json.dumps(trained.metrics, allow_nan=False)
     trained.save(tmp_path)

@@ -27,7 +27,7 @@ def test_an_id_without_its_zeros_is_the_same_patient(prepare, tmp_path):
 
 @pytest.mark.parametrize(("then", "now"), [("000100", "100"), ("100", "000100")])
 def test_a_model_knows_a_patient_in_either_spelling(then, now):
-    about = remember(pa.table({"patient_id": [then], "digest": np.array([1], np.uint64)}), names_patients=True)
+    about = remember(pa.table({"patient_id": [then], "digest": np.array([1], np.uint64)}), True, {})
     later = pa.table({"stay_id": ["a", "b"], "patient_id": [now, "1000"], "digest": np.array([2, 3], np.uint64)})
     assert was_seen(about, later, by_id=True).tolist() == [True, False]
 

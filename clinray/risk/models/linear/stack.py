@@ -6,8 +6,7 @@ import numpy as np
 
 from clinray.risk.outcomes.outcome import Outcome
 
-_PENALTY, _BIAS_PENALTY = 2.0, 1e-3
-_MANY, _RARE_BIAS_PENALTY = 50, 2.0  # With so many outputs, most have too few stays for a bias of their own.
+_PENALTY, _BIAS_PENALTY = 2.0, 0.01
 _MOST_SCORES = 2_000_000  # pairs of a stay and an output
 
 
@@ -41,9 +40,8 @@ def fit_stack(
     )
     centre, spread, base = extra.mean(), extra.std() or 1, outcome.prior(targets).mean()
     extras = np.asarray(np.hstack([(extra - centre) / spread, np.ones_like(extra)]), np.float32)
-    own = _RARE_BIAS_PENALTY if outputs > _MANY else _BIAS_PENALTY
     # A share and a bias for all outputs, and then for each a slope and a bias. The first are steeper.
-    penalties = np.repeat([penalty, _BIAS_PENALTY, penalty, own], [paths, 1, outputs, outputs])
+    penalties = np.repeat([penalty, _BIAS_PENALTY, penalty, _BIAS_PENALTY], [paths, 1, outputs, outputs])
     scales = np.repeat([outputs**-0.25, 1], [paths + 1, 2 * outputs])
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
