@@ -63,7 +63,7 @@ def read_set(folder: Path) -> tuple[list[pa.Table], pa.Table]:
     source = open_source(Location.of(folder))
     notes = pa.concat_tables(block for part in source.note_parts for block in source.notes(part)).select(NOTES.names)
     if (folder / "drafts.jsonl").exists():
-        notes = with_drafts(notes, read_drafts(Location.of(folder / "drafts.jsonl"), source.reader))
+        notes = with_drafts(notes, read_drafts(Location.of(folder / "drafts.jsonl"), source.reader)[0])
     return list(by_admission(notes).values()), source.matches()
 
 

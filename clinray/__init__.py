@@ -7,13 +7,14 @@ from clinray.compiled import ensure_cache
 
 ensure_cache()
 
-__all__ = ["InputError", "NotesClassifier", "audit", "load_model", "omissions", "trace", "train"]
+__all__ = ["InputError", "NotesClassifier", "audit", "load_model", "omissions", "plain_text", "trace", "train"]
 _HOMES = {
     "InputError": "errors",
     "load_model": "api.prediction",
     "train": "api.training",
     "NotesClassifier": "api.estimator",
 }
+_HOMES["plain_text"] = "records.plain_text"
 _HOMES |= dict.fromkeys(["audit", "omissions", "trace"], "api.tracing")
 
 

@@ -22,7 +22,7 @@ from clinray.records.schema import AT_HOURS, LEFT_OUT, UNCATEGORISED, oldest_fir
 from clinray.records.spellings import spelled_as
 from clinray.risk.cohort.covariates import with_covariates
 from clinray.risk.cohort.eligibility import at_each_hour, over_by_then, with_plain_ids, with_windows
-from clinray.risk.cohort.measured import events_in_windows
+from clinray.risk.cohort.measured import OF_NO_STAY, events_in_windows
 from clinray.risk.cohort.timing import refuse_unmapped_ends
 from clinray.risk.cohort.window import Window
 from clinray.risk.features.context import ReadNotes
@@ -57,8 +57,9 @@ class Predictor:
     model: Model
 
     def predict(self, notes: Any, stays: Any = None, events: Any = None, *, other_hospital: bool = False) -> pa.Table:
-        """A row for each stay, with the columns of predictions.parquet. With `other_hospital`, no id is taken for a
-        training patient's."""
+        """A row for each stay in the order given, with the columns of predictions.parquet.
+
+        With `other_hospital`, no id is taken for a training patient's."""
         corpus = self.read(notes, stays, events)[0]
         seen = was_seen(
             self.model.about, corpus.stays.append_column("digest", [corpus.digests()]), by_id=not other_hospital
@@ -103,8 +104,8 @@ class Predictor:
                 owners_of(corpus.stay_offsets)
             )
             self.check_categories([tally_categories(corpus.notes["category"], patients)], "rename each as")
-        if corpus.events:
-            self.check_events(self.model.unknown_events(corpus), len(corpus.events.values))
+        if numbers := self.model.scorer.numbers:
+            numbers.check(corpus.stays, corpus.events)
         if (unknown := self.model.unknown_words(corpus) / len(corpus.tokens)) > 0.5:
             warnings.warn(
                 f"{unknown:.0%} of these words are unknown to the model, so its predictions rest on little",
@@ -164,6 +165,7 @@ class Predictor:
                     "leave them out"
                 )
         visible = Window.of(question, stays).assign(oldest_first(notes), Counter(), timed=has_any(notes, "time"))
+        visible = visible.take(pc.sort_indices(pc.index_in(visible["stay_id"], stays["stay_id"])))
         if (unread := len(stays) - len(ids := visible["stay_id"].unique())) and not (is_repeated and len(ids)):
             raise InputError(f"{unread} of the stays have no note that the model may read; check their texts and times")
         kept = dict.fromkeys([*_READ, *question.covariates, *([AT_HOURS] if is_repeated else [])])
@@ -172,18 +174,11 @@ class Predictor:
         )
         if events is not None:
             with in_memory({"events": events}) as folder:
-                events = events_in_windows(
-                    [plain_measurements(reader, folder / "events.parquet")], corpus.stays, question, Counter()
-                )
+                measured, left_out = plain_measurements(reader, folder / "events.parquet"), Counter[str]()
+                events = events_in_windows([measured], corpus.stays, question, left_out)
+            if not len(events.values) and set(+left_out) == {OF_NO_STAY}:
+                raise InputError("none of the events is of these stays; check their ids")
         return replace(corpus, events=events, covariates=question.covariates), read
-
-    def check_events(self, unknown: int, events: int) -> None:
-        if unknown > events / 2:
-            known = ", ".join(name for name, _ in self.model.scorer.numbers.variables[:5])  # type: ignore[union-attr]
-            raise InputError(
-                f"most events are of variables or in units that the model does not know; "
-                f"spell them as it does, such as {known}"
-            )
 
     def check_categories(self, tallies: list[pa.Table], remedy: str) -> None:
         """Refuse notes, as `tally_categories` counts them, most of which are of kinds that the model does not know."""

@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from clinray.records.id_columns import holds_ids, named_like_an_owner
 from clinray.records.limits import check_admissions, check_notes
 from clinray.records.midnights import midnight_balance, unstamped, with_dates_restored
 from clinray.records.placeholders import without_placeholders
+from clinray.records.plain_text import with_plain_text
 from clinray.records.schema import STAYS, UNCATEGORISED
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -50,6 +52,7 @@ def read_notes(notes: Any, reader: Reader, called: str = "notes") -> pa.Table:
     for name, default in defaults.items():
         table = with_column(table, name, pc.coalesce(table[name], default))
     table = with_column(table, "category", reader.our_categories(table["category"].combine_chunks()))
+    table = with_plain_text(table)[0]
     check_admissions(check_notes(table, "the notes", np.arange(len(table)) + 1))
     return with_dates_restored(table.drop_columns("stay_id"), +Counter(midnight_balance(table)))
 
@@ -67,6 +70,7 @@ def _refuse_unread_ids(unread: dict[str, Any]) -> None:
 
 def _as_written(cells: Any) -> pa.Array:
     """Values of any kind as strings, for a column that is only looked at."""
+    cells = [cell / timedelta(days=1) if isinstance(cell, timedelta) else cell for cell in cells]
     written = [_SURROGATE.sub("?", str(cell)).removesuffix(".0") for cell in cells]
     return values.strings(pa.array([None if cell == "None" else cell for cell in written], pa.string()))
 

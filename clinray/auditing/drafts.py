@@ -8,14 +8,18 @@ from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Reader, refuse_repeats
 from clinray.records.limits import check_notes
+from clinray.records.plain_text import with_plain_text
 from clinray.records.schema import NOTES, SUMMARY, conform, is_summary
 
 NO_GROUP = "All"
 _ID_COLUMNS = ("note_id", "summary_id", "summary_note_id", "draft_id", "id")
 
 
-def read_drafts(where: Location, reader: Reader) -> pa.Table:
-    """The drafts as `notes`, with their `group`. One without an id is named after its row."""
+def read_drafts(where: Location, reader: Reader) -> tuple[pa.Table, pa.Table]:
+    """The drafts as `notes`, with their `group`; and those that were not plain text.
+
+    One without an id is named after its row.
+    """
     optional = dict.fromkeys(_ID_COLUMNS, values.ids) | {"group": values.strings, "time": reader.readable_time}
     rows = reader.open(where, {"admission_id": KEY, "text": values.texts}, optional).read()
     if not len(rows):
@@ -27,9 +31,10 @@ def read_drafts(where: Location, reader: Reader) -> pa.Table:
     )
     drafts = rows.select(["admission_id", "time", "text"]).append_column("note_id", ids)
     drafts = conform(drafts.append_column("category", pa.repeat(SUMMARY, len(rows))), NOTES)
+    drafts, converted = with_plain_text(drafts)
     check_notes(drafts, where.name, pa.array(numbers).to_numpy())
     unnamed = NO_GROUP if rows["group"].null_count == len(rows) else "No group"
-    return drafts.append_column("group", rows["group"].fill_null(unnamed))
+    return drafts.append_column("group", rows["group"].fill_null(unnamed)), converted
 
 
 def with_drafts(notes: pa.Table, drafts: pa.Table) -> pa.Table:

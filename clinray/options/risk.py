@@ -36,6 +36,7 @@ def check_model(name: str) -> str:
 
 
 def _with_commas(names: Any) -> Any:
+    names = [names] if isinstance(names, int | float) else names
     return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
 
 

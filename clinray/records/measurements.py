@@ -1,7 +1,7 @@
 """Labs and vital signs as a source offers them to a model, and their values as numbers."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
+from clinray.records.columns import with_column
 from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Reader, Table
@@ -17,6 +18,7 @@ from clinray.records.midnights import unstamped
 
 _PRESSURE = re.compile(r"(\d{2,3}) ?/ ?(\d{2,3})( ?mm ?hg)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_OF_BLOOD = ("serum", "plasma", "blood", "in", "or", "mass", "moles", "volume")  # as labs and LOINC name a test
 _LONGEST_WORDS = 40  # characters; a longer value is a comment, and may name somebody
 RESULT = pa.struct(
     {
@@ -99,3 +101,21 @@ def _result(cell: str) -> dict[str, float | str | bool | None]:
             return {"number": number, "unit": found[1] or None, "may_be_decimal": either}
     words = " ".join(cell.casefold().split())
     return {"words": words if len(words) <= _LONGEST_WORDS else None}
+
+
+def of_variables(events: pa.Table, variables: Collection[str], reader: Reader) -> pa.Table:
+    """The events of these variables, under their names."""
+    spelled = {_plain_name(variable): variable for variable in variables}
+    names = values.map_distinct(
+        events["variable"].combine_chunks(), lambda name: spelled.get(_plain_name(name)), pa.string()
+    )
+    reader.left_out["Events of a variable that is not asked for"] += names.null_count
+    return with_column(events, "variable", names).filter(names.is_valid())
+
+
+def _plain_name(variable: str) -> str:
+    """
+    >>> _plain_name("Creatinine [Mass/volume] in Serum"), _plain_name("Creatinine (urine)")
+    ('creatinine', 'creatinine urine')
+    """
+    return " ".join(word for word in re.findall(r"\w+", variable.casefold()) if word not in _OF_BLOOD)

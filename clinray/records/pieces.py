@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.records.columns import with_column
-from clinray.records.schema import NOTES
+from clinray.records.schema import NOTES, REPLACES
 
 _DIGITS = 9
 
@@ -16,11 +16,11 @@ def join_lines(rows: pa.Table) -> pa.Table:
 
 def _joined(rows: pa.Table, between: str) -> pa.Table:
     """In the order of the rows. A note can be read when the last of them can."""
-    merged = {"patient_id": "first", "category": "first", "time": "max", "text": "list"}
+    merged = {"patient_id": "first", "category": "first", "time": "max", "text": "list", REPLACES: "first"}
     notes = rows.group_by(["note_id", "admission_id"], use_threads=False).aggregate(list(merged.items()))
     notes = notes.rename_columns({f"{name}_{how}": name for name, how in merged.items()})
     text = pc.binary_join(notes["text"], pa.scalar(between, pa.large_string()))
-    return with_column(notes, "text", text).select(NOTES.names).sort_by("note_id")
+    return with_column(notes, "text", text).select([*NOTES.names, REPLACES]).sort_by("note_id")
 
 
 def numbered(rows: pa.Table) -> pa.Table:

@@ -55,7 +55,8 @@ MATCHES = pa.schema(
 )
 
 # Notes as they are gathered, before it is known which midnights stand for dates.
-STAMPED_NOTES = NOTES.append(pa.field("midnight", pa.bool_()))
+REPLACES = "replaces"  # see revisions.py
+STAMPED_NOTES = pa.schema([*NOTES, (REPLACES, pa.string()), ("midnight", pa.bool_())])
 
 SUMMARY = "Discharge summary"
 UNCATEGORISED = "Note"

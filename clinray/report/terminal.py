@@ -41,9 +41,17 @@ def score_lines(metrics: dict[str, Any]) -> list[str]:
     if (compared := metrics.get("compared")) and compared["models"]:
         own, theirs = compared["models"][lead], with_interval(compared["alone"][main])
         minus, added = (with_interval(own[name][main], "+.3f") for name in ("minus_comparator", "added"))
-        lines += ["", f"On the {compared['stays']:,} stays that have {compared['name']}, its {first} is {theirs}"]
+        lines += [
+            "",
+            f"On the {compared['stays']:,} {counted(metrics)} that have {compared['name']}, its {first} is {theirs}",
+        ]
         lines.append(f"{lead} differs from it by {minus}, and adds {added} to it")
     if rule := metrics.get("threshold_rule"):
         sensitivity, specificity = (with_interval(scores[name]) for name in ("sensitivity", "specificity"))
         lines += ["", f"For {rule}, {lead} has a sensitivity of {sensitivity} and a specificity of {specificity}"]
     return lines
+
+
+def counted(metrics: dict[str, Any]) -> str:
+    """What the counts of `stays` are of."""
+    return "predictions" if any("at_hours" in own for own in metrics["models"].values()) else "stays"

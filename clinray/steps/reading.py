@@ -19,7 +19,8 @@ from clinray.records.files.values import map_distinct
 from clinray.records.limits import check_notes
 from clinray.records.midnights import midnight_balance
 from clinray.records.placing import is_anothers
-from clinray.records.schema import LEFT_OUT, STAMPED_NOTES, reasons
+from clinray.records.plain_text import is_marked_up, may_hold_pictures
+from clinray.records.schema import LEFT_OUT, REPLACES, STAMPED_NOTES, reasons
 from clinray.records.sources.source import Source
 from clinray.steps.steps import Step, Steps
 
@@ -54,10 +55,8 @@ def read_notes(runner: Steps, source: Source, screen: Screen | None, count: int)
 
 
 def _pieces(runner: Steps, parts: list[Part]) -> list[Part]:
-    """A gzipped file can only be unpacked from its start, so one worker does that first."""
-    packed = [
-        n for n, part in enumerate(parts) if isinstance(part.cells, Csv) and part.file.name.lower().endswith(".gz")
-    ]
+    """A packed file can only be unpacked from its start, so one worker does that first."""
+    packed = [n for n, part in enumerate(parts) if isinstance(part.cells, Csv) and part.file.is_packed]
     large = [n for n in packed if 2 * parts[n].file.size() > _PIECE_BYTES]
 
     def unpack(number: int, step: Step) -> None:
@@ -84,7 +83,7 @@ def _refuse_other_clocks(clocks: list[list[str | bool | None]]) -> None:
 
 def _store(source: Source, part: Part, screen: Screen | None, owners: pa.Table | None, count: int, step: Step) -> None:
     dropped, midnights, ids = Counter[str](), Counter[str](), []
-    facts = {"read": 0, "usable": 0, "blocks": 0, "timed": False}
+    facts = {"read": 0, "usable": 0, "blocks": 0, "timed": False, "marked": False, "revised": False}
     none = STAMPED_NOTES.empty_table()
     kept, categories = [check_notes(none, part.file.name, np.empty(0))], [_categories(none)]
 
@@ -100,7 +99,11 @@ def _store(source: Source, part: Part, screen: Screen | None, owners: pa.Table |
             dropped[ANOTHERS] += int(anothers.sum())
             rows = rows[~anothers]
         chosen = notes.select(STAMPED_NOTES.names).take(rows)
-        kept.append(check_notes(chosen, part.file.name, facts["read"] + rows + 1))
+        marked = np.zeros(len(chosen), bool) if source.prepared else is_marked_up(chosen["text"]) | source.cuts_notes
+        later = marked if source.cuts_notes or not marked.any() else marked & may_hold_pictures(chosen["text"])
+        kept.append(check_notes(chosen, part.file.name, facts["read"] + rows + 1, later))
+        facts["marked"] |= bool(marked.any())
+        facts["revised"] |= has_any(chosen, REPLACES)
         categories.append(_categories(chosen))
         return chosen
 

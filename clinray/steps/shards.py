@@ -6,7 +6,7 @@ block. Ray's own shuffle would hold all the text in its object store, and start 
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,13 +15,15 @@ from clinray.errors import InputError
 from clinray.records.categories import listing, safe_counts
 from clinray.records.closing_notes.summaries import with_summaries_named
 from clinray.records.files.storage import Location
-from clinray.records.limits import check_admissions
+from clinray.records.limits import check_admissions, check_notes
 from clinray.records.midnights import with_dates_restored
 from clinray.records.placing import of_one_patient
-from clinray.records.schema import STAMPED_NOTES, SUMMARY, oldest_first
+from clinray.records.plain_text import with_plain_text
+from clinray.records.revisions import REPLACED, latest_versions
+from clinray.records.schema import REPLACES, STAMPED_NOTES, SUMMARY, oldest_first
 from clinray.records.sources.source import Source
 from clinray.steps.reading import ANOTHERS, Screen, read_notes
-from clinray.steps.steps import Step, Steps, Tables
+from clinray.steps.steps import CONVERTED, CONVERTING, Step, Steps, Tables
 
 SHARD_BYTES = 64 << 20
 
@@ -38,6 +40,8 @@ class Shards:
     dated: set[str]  # categories whose midnights stand for dates
     unmet: set[str]  # categories that the user mapped, and no note has
     in_order: bool  # whether notes of the same time already stand in their order, as in prepared data
+    revised: bool = False  # whether any note may replace another
+    plain: Sequence[Step] = ()  # where some notes were not plain text: each shard's `notes`, and those `converted`
 
     def check_mapped_categories(self) -> None:
         if self.unmet:
@@ -47,15 +51,19 @@ class Shards:
 
     def read(self, number: int, admissions: pa.Array | None = None) -> pa.Table:
         """A shard's notes, or those of some of its admissions, sorted by admission, time (unknown last) and id."""
-        notes = read_slices(self.files, number, STAMPED_NOTES)
+        notes = self.plain[number].table("notes") if self.plain else read_slices(self.files, number, STAMPED_NOTES)
         notes = notes if admissions is None else notes.filter(pc.field("admission_id").isin(admissions))
+        if self.plain:
+            return notes
         notes = with_dates_restored(notes, self.dated)
         return oldest_first(self.join_pieces(notes) if self.join_pieces else notes, self.in_order).combine_chunks()
 
     def charts(self, number: int, dropped: Counter[str] | None = None) -> pa.Table:
         """The same for tracing: each admission with one patient's notes, and with every summary named as one."""
-        own = of_one_patient(notes := self.read(number))
+        every = self.read(number)
+        own = of_one_patient(notes := (latest_versions(every) if self.revised else every).drop_columns(REPLACES))
         if dropped is not None:
+            dropped[REPLACED] += len(every) - len(notes)
             dropped[ANOTHERS] += len(notes) - len(own)
         return with_summaries_named(own)
 
@@ -72,8 +80,8 @@ def gather(
 
     A note in another patient's admission is left out too, or if `strict` refused.
     """
-    # A packed file holds about four times its size. The count depends on the data alone, so shards resume anywhere.
-    size = sum(p.file.size() * (4 if p.file.name.endswith((".gz", ".parquet")) else 1) for p in source.note_parts)
+    # The count depends on the data alone, so shards resume anywhere.
+    size = sum(part.size for part in source.note_parts)
     count, parts = min(max(size // shard_bytes, 2), 2048), source.note_parts
     runner.say(f"Reading the notes of {source.name}")
     steps = read_notes(runner, source, screen, count)
@@ -91,7 +99,7 @@ def gather(
         )
     check_admissions(pa.concat_tables(step.table("kept") for step in steps), count_notes=not source.join_pieces)
     tallies = [step.table("categories") for step in steps]
-    return Shards(
+    shards = Shards(
         count=count,
         files=[
             step.folder / f"{n}.arrow" for step, fact in zip(steps, facts, strict=True) for n in range(fact["blocks"])
@@ -104,6 +112,18 @@ def gather(
         dated=set(+balance),
         unmet=set(source.reader.own.categories).difference(*(fact["mapped"] for fact in facts)),
         in_order=bool(source.prepared),
+        revised=source.has_revisions or any(fact["revised"] for fact in facts),
+    )
+
+    def convert(number: int, step: Step) -> None:
+        notes, converted = with_plain_text(shards.read(number))
+        check_notes(notes, parts[0].file.name, None)
+        step.finish({"notes": notes, CONVERTED: converted})
+
+    return (
+        replace(shards, plain=runner.map(CONVERTING, count, convert))
+        if any(fact["marked"] for fact in facts)
+        else shards
     )
 
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 from clinray.records.files.storage import Location
 
 Tables = Mapping[str, pa.Table]
+# Steps whose names begin so have such a table: the notes that they turned into plain text.
+CONVERTING, CONVERTED = "converting", "converted"
 
 
 @dataclass(frozen=True)

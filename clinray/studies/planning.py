@@ -210,7 +210,8 @@ def _with_columns(question: Question, stays: pa.Table, options: LabelledOptions,
         name = getattr(options, option) or getattr(question, option)
         if name and not (name in further and has_any(stays, name)):
             if getattr(options, option) or not is_predicting:
-                raise InputError(f"stays have no column {name} for --{option}; they have {', '.join(further)}")
+                filled = ", ".join(own for own in further if has_any(stays, own))
+                raise InputError(f"no stay has a {name} for --{option}; they have {filled or 'no further columns'}")
             name = None
         found[option] = name
     return replace(question, **found)

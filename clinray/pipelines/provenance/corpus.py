@@ -20,6 +20,7 @@ from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.schema import EVENTS, conform
 from clinray.records.sources.source import Source
+from clinray.steps.steps import CONVERTED, CONVERTING
 
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.runner import Runner
@@ -36,7 +37,7 @@ class Selection:
     """What the user asked for."""
 
     admissions: pa.Array | None = None  # if not all
-    drafts: Callable[[], pa.Table] | None = None  # reads them
+    drafts: Callable[[], tuple[pa.Table, pa.Table]] | None = None  # reads them, as `read_drafts` does
 
 
 def select(source: Source, options: SummaryOptions) -> Selection:
@@ -48,9 +49,14 @@ def select(source: Source, options: SummaryOptions) -> Selection:
         return Selection(admissions)
     where, reader = Location.of(options.summaries), source.reader
     reader.open(where, dict.fromkeys(["admission_id", "text"], values.strings))
+
+    def read() -> tuple[pa.Table, pa.Table]:
+        drafts, converted = read_drafts(where, reader)
+        return of_admissions(drafts, admissions), of_admissions(converted, admissions)
+
     if sum(file.size() for file in where.files()) > _SMALL_BYTES:
-        return Selection(admissions, lambda: of_admissions(read_drafts(where, reader), admissions))
-    drafts = of_admissions(read_drafts(where, reader), admissions)
+        return Selection(admissions, read)
+    drafts = read()
     return Selection(admissions, lambda: drafts)
 
 
@@ -134,14 +140,19 @@ def gather_corpus(job: Job, selection: Selection, encoder: str = NO_ENCODER) -> 
 
     runner, admissions, read, listed, drafts = job.runner, selection.admissions, selection.drafts, None, None
     if read:
-        (step,) = runner.map("listing", 1, lambda _, step: step.finish({"drafts": read().select(_LISTED)}))
+
+        def listing_them(_: int, step: "Step") -> None:
+            drafts, converted = read()
+            step.finish({"drafts": drafts.select(_LISTED), CONVERTED: converted})
+
+        (step,) = runner.map(f"{CONVERTING} drafts", 1, listing_them)
         listed = step.table("drafts")
         admissions = listed["admission_id"].unique() if admissions is None else admissions
     shards = gather(runner, job.source, only_admissions(admissions, encoder), shard_bytes=SHARD_BYTES)
     shards.check_mapped_categories()
     _check_summaries(job, selection, shards)
     if read:
-        drafts, _ = store(runner, "drafts", shards.count, lambda facts: [read()])
+        drafts, _ = store(runner, "drafts", shards.count, lambda facts: [read()[0]])
     events, left_out = _gather_events(runner, job.source, shards.count, admissions)
     return Corpus(shards, admissions, events, drafts, left_out), listed
 

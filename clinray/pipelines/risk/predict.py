@@ -51,8 +51,9 @@ def run(options: PredictOptions) -> None:
         tallies = [step.table("categories") for step in tokenised.steps]
         predictor.check_categories(tallies, "map them with --category OURS=THEIRS, where OURS is")
         study, ids, counts = tokenised.study, tokenised.study.stays["stay_id"], tokenised.counts()
-        if events := tokenised.events_of(ids):
-            predictor.check_events(counts[UNKNOWN_EVENTS], len(events.values))
+        if numbers := model.scorer.numbers:
+            numbers.check(study.stays, tokenised.events_of(ids))
+        if counts[UNKNOWN_EVENTS]:
             study.flow.other["Events of a variable or unit that the model does not know"] = counts[UNKNOWN_EVENTS]
         seen = was_seen(model.about, study.stays, by_id=study.names_patients and not options.other_hospital)
         predictions, others, factor = _in_order(tokenised, "predictions"), [], 1.0

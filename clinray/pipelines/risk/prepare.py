@@ -2,13 +2,14 @@
 
 import json
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clinray.options.risk import PrepareOptions
 from clinray.pipelines.runtime.job import Launch
 from clinray.records.columns import look_up, with_column
-from clinray.records.schema import NOTES
+from clinray.records.schema import NOTES, REPLACES
 from clinray.records.sources.source import COHORT_FILE, COHORT_FORMAT
 from clinray.studies.planning import plan_study
 
@@ -22,14 +23,16 @@ def run(options: PrepareOptions) -> None:
         tokenised = tokenise(job.runner, job.source, study, (), None, keep_notes).with_split(options.seed)
         study = tokenised.study
         pq.write_table(study.stays.drop_columns(["digest", "notes", "words"]), job.results / "stays.parquet")
+        # Stays of one admission may read different versions of a note.
+        schema = NOTES.append(pa.field(REPLACES, pa.string())) if tokenised.shards.revised else NOTES
         with pq.ParquetWriter(
-            job.results / "notes.parquet", NOTES, use_dictionary=["category"], write_statistics=False
+            job.results / "notes.parquet", schema, use_dictionary=["category"], write_statistics=False
         ) as writer:
             for notes in tokenised.rows("visible", study.stays["stay_id"]):
                 if len(ids := notes["note_id"].unique()) < len(notes):  # Stays of one admission share notes.
                     notes = notes.take(pc.index_in(ids, notes["note_id"]))
                 patients = look_up(notes["stay_id"], study.stays, "stay_id")["patient_id"]
-                writer.write_table(with_column(notes, "patient_id", patients).select(NOTES.names))
+                writer.write_table(with_column(notes, "patient_id", patients).select(schema.names))
         if events := tokenised.events_of(study.stays["stay_id"]):
             pq.write_table(events.as_table(study.stays), job.results / "events.parquet")
         description = {"job": launch.name, **study.description(), "mappings": study.mappings}

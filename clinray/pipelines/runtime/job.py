@@ -27,11 +27,13 @@ from clinray.pipelines.runtime.workspace import AlreadyFinished, Workspace, clai
 from clinray.records.files.storage import Location
 from clinray.records.sources.registry import open_source
 from clinray.records.sources.source import SYNTHETIC_MARKER, Source
+from clinray.steps.steps import CONVERTED, CONVERTING, Step
 
 if TYPE_CHECKING:
     from clinray.pipelines.runtime.runner import Runner
     from clinray.pipelines.runtime.tracking import Tracker
 
+PLAIN_NOTES = "plain_notes.parquet"
 SYNTHETIC_NOTICE = "SYNTHETIC DATA: this shows that the job runs, and is no evidence of accuracy."
 
 
@@ -58,12 +60,35 @@ class Job:
 
     def finish(self, closing: list[str], tracker: "Tracker | None" = None) -> None:
         """Publish `results`. The closing lines are printed last, and again if the same command is repeated."""
+        if count := self._write_converted():
+            closing = [
+                *closing,
+                f"{count:,} notes were turned into plain text. Offsets refer to that text, which is in {PLAIN_NOTES}",
+            ]
         (self.results / "config.yaml").write_text(yaml.safe_dump(self.options.config(), sort_keys=False), "utf-8")
         lines = [*([SYNTHETIC_NOTICE] if self.source.synthetic else []), *closing, "", f"Results: {self.out}"]
         lines.append(f"         {'  '.join(sorted(file.name for file in self.results.iterdir()))}")
         if tracker:
             lines += map("{:9}{}".format, ["MLflow:", "", ""], tracker.directions)
         self.workspace.folder.publish(Location.of(self.results), lines)
+
+    def _write_converted(self) -> int:
+        """For the jobs whose results hold offsets."""
+        import pyarrow.parquet as pq
+
+        folders = [
+            own
+            for own in self.runner.work.children()
+            if own.name.startswith(CONVERTING) and self.name in ("predict", "provenance", "audit")
+        ]
+        count = 0
+        with ExitStack() as stack:
+            for table in filter(len, (Step(step).table(CONVERTED) for folder in folders for step in folder.children())):
+                if not count:
+                    writer = stack.enter_context(pq.ParquetWriter(self.results / PLAIN_NOTES, table.schema))
+                writer.write_table(table)
+                count += len(table)
+        return count
 
 
 class Launch:
@@ -117,7 +142,7 @@ class Launch:
         """
         source, options = self.source, self.options
         source.reader.check_mapped_columns()
-        workspace = self._workspace([*source.files, *also_reads])
+        workspace = self._workspace([*source.files, *source.reader.attached.values(), *also_reads])
         from clinray.pipelines.runtime import cluster as ray_cluster
         from clinray.pipelines.runtime.runner import Runner
 

@@ -1,15 +1,16 @@
-"""The cells of one CSV, JSON Lines or Parquet file, streamed in blocks and not yet interpreted."""
+"""The cells of one CSV, JSON or Parquet file, streamed in blocks and not yet interpreted."""
 
 import codecs
 import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ import pyarrow.parquet as pq
 from clinray.errors import InputError
 from clinray.records.files.options import column_key
 from clinray.records.files.storage import Location
+from clinray.records.files.workbooks import Workbook
 
 BLOCK_BYTES = 16 << 20  # also the longest row that is sure to be read
 BLOCK_ROWS = 8192
@@ -163,7 +165,8 @@ def _shape(cell: str) -> str:
 
 @dataclass(frozen=True)
 class JsonLines:
-    """Parsed by Python, since Arrow refuses a key whose values are numbers on some lines and strings on others."""
+    """An object on each line, or one array of them. Parsed by Python,
+    since Arrow refuses a key whose values are numbers on some lines and strings on others."""
 
     file: Location
     encoding: str
@@ -176,13 +179,30 @@ class JsonLines:
 
     def _records(self) -> Iterator[dict[str, Any]]:
         with _lines(self.file, self.encoding) as lines:
+            is_array = lines.read(4096).lstrip().startswith("[")
+        return self._of_array() if is_array else self._of_lines()
+
+    def _of_array(self) -> Iterator[dict[str, Any]]:
+        import ijson
+
+        with _lines(self.file, self.encoding) as lines:
+            try:
+                for record in ijson.items(SimpleNamespace(read=lambda size: lines.read(size).encode()), "item"):
+                    yield {column_key(key): value for key, value in record.items()}
+            except (ijson.JSONError, AttributeError):
+                raise InputError(f"{self.file.name} is cut short, or is not one JSON array of objects") from None
+
+    def _of_lines(self) -> Iterator[dict[str, Any]]:
+        with _lines(self.file, self.encoding) as lines:
             for number, line in enumerate(lines, start=1):
                 if line.strip():
                     try:
                         record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
                         yield {column_key(key): value for key, value in record.items()}
                     except (json.JSONDecodeError, AttributeError):
-                        raise InputError(f"{self.file.name} line {number} is not a JSON object on one line") from None
+                        raise InputError(
+                            f"{self.file.name} line {number} is not a JSON object on one line, and the file is no array"
+                        ) from None
 
     def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]:
         records = self._records()
@@ -237,11 +257,22 @@ def _flat(cells: pa.Array) -> pa.Array:
     return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
-Format = Csv | JsonLines | Parquet
-_FORMATS: dict[str, type[Format]] = {"csv": Csv, "tsv": Csv, "jsonl": JsonLines, "parquet": Parquet}
+class Format(Protocol):
+    @property
+    def header(self) -> list[str]: ...
+
+    def blocks(self, columns: list[int]) -> Iterator[list[pa.Array]]: ...
+
+    def pieces(self, size: int) -> Sequence["Format"]:
+        """Of about so many bytes, which can be read side by side."""
 
 
-def format_of(file: Location, named: bool = False) -> type[Format] | None:
+Kind = type[Csv | JsonLines | Parquet | Workbook]
+_FORMATS: dict[str, Kind] = {"csv": Csv, "tsv": Csv, "parquet": Parquet, "xlsx": Workbook, "xlsm": Workbook}
+_FORMATS |= dict.fromkeys(["jsonl", "ndjson", "json"], JsonLines)
+
+
+def format_of(file: Location, named: bool = False) -> Kind | None:
     """A `.txt` file is a table only if the user has `named` it as one, since data comes with licences and read-mes."""
     ending = file.name.lower().removesuffix(".gz").rpartition(".")[2]
     return Csv if named and ending in ("txt", "psv", "dat") else _FORMATS.get(ending)

@@ -50,7 +50,7 @@ class Location:
         return self.scheme + self.path
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(self.filesystem, f"{self.path}/{name}", self.scheme)
+        return Location(self.filesystem, f"{self.path}/{name}" if self.path or self.is_local else name, self.scheme)
 
     @property
     def name(self) -> str:
@@ -63,6 +63,11 @@ class Location:
     @property
     def is_local(self) -> bool:
         return not self.scheme
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it can be read only from its start."""
+        return self.name.lower().endswith(".gz") or self.scheme.lower().endswith(".zip/")
 
     def exists(self) -> bool:
         return self.filesystem.get_file_info(self.path).type != pafs.FileType.NotFound

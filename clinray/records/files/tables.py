@@ -1,6 +1,9 @@
 """One table of a source: found by name, its header checked, and its columns read as the values that were asked for."""
 
 import errno
+import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +17,8 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.files import values
+from clinray.records.files.archives import unzipped
+from clinray.records.files.attached import Attached, is_text
 from clinray.records.files.formats import Csv, Format, Parquet, encoding_of, format_of
 from clinray.records.files.options import ReadOptions, column_key
 from clinray.records.files.storage import Location
@@ -23,6 +28,8 @@ from clinray.records.schema import SUMMARY, UNCATEGORISED, is_summary
 Convert = Callable[[pa.Array], pa.Array]
 Columns = Mapping[str, Convert]
 NO_COLUMNS: Columns = {}
+_READ_MES = 3  # Over so many files of text are meant to be notes.
+_FILE_COLUMNS = ("file", "filename", "file_name", "path", "file_path", "filepath")  # in place of `text`
 
 
 def filled(convert: Convert) -> Convert:
@@ -48,7 +55,7 @@ def _explained(file: Location, encoding: str) -> Iterator[None]:
         raise InputError(f"{file.name} is not {encoding} text; name its encoding, as in --encoding cp1252") from None
     except PermissionError:
         raise InputError(f"{file} may not be read by this user; check its permissions") from None
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, zipfile.BadZipFile, zlib.error) as error:
         if getattr(error, "errno", None) == errno.ENOSPC:
             raise
         raise InputError(f"{file.name} is damaged, cut short or not what its name says; copy it again") from None
@@ -73,6 +80,12 @@ class Part:
     positions: dict[str, int]
     columns: Columns
     is_users: bool = False  # laid out by the user, and not by a source's publisher
+    beside: int = 0  # bytes of other files that it reads
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it holds. A packed file holds about four times its own."""
+        return self.file.size() * (4 if self.file.name.endswith((".gz", ".parquet", ".xlsx")) else 1) + self.beside
 
     def blocks(self) -> Iterator[pa.Table]:
         """The file's rows, less empty ones. A column that the file lacks is null."""
@@ -89,6 +102,7 @@ class Part:
 
     def unpacked(self, copy: Location) -> "Part":
         """Read from `copy`, which `unpack` has written."""
+        assert isinstance(self.cells, Csv)
         return replace(self, cells=replace(self.cells, file=copy))
 
     def unpack(self, copy: Location) -> None:
@@ -173,6 +187,7 @@ class Reader:
     left_out: Counter[str] = field(init=False, default_factory=Counter)  # what this process passed over, by reason
     headers: set[str] = field(init=False, default_factory=set)
     opened: set[str] = field(init=False, default_factory=set)  # the paths of files
+    attached: dict[str, Location] = field(init=False, default_factory=dict)  # notes that are files, by their paths
     categories: set[str] = field(init=False, default_factory=set)  # the mapped ones that this process has met
 
     def __post_init__(self) -> None:
@@ -244,14 +259,16 @@ class Reader:
         """
         if not where.exists():
             raise InputError(f"{where} does not exist; check the path")
-        named = not where.is_folder()
-        shown = [file for file in where.files() if named or not file.name.startswith((".", "_"))]
+        self.opened.add(where.path)
+        named = not (where := unzipped(where)).is_folder()
+        shown = [file for file in where.files() if named or not file.name.startswith((".", "_", "~$"))]
         files = [file for file in shown if format_of(file, named)]
-        if files and len(files) < len(shown):
-            self.left_out[f"Files in {where.name} that are not tables"] = len(shown) - len(files)
         if not files:
-            raise InputError(f"{where} is not a table; save it as .csv, .tsv, .jsonl or .parquet, gzipped or not")
-        return Table([self._part(file, required, optional, rest, is_users) for file in files])
+            raise InputError(f"{where} is not a table; save it as .csv, .tsv, .json, .jsonl, .xlsx or .parquet")
+        table = Table([self._part(file, required, optional, rest, is_users) for file in files])
+        if others := sum(file.path not in self.attached for file in shown) - len(files):
+            self.left_out[f"Files in {where.name} that are not tables"] = others
+        return table
 
     def _part(self, file: Location, required: Columns, optional: Columns, rest: bool, is_users: bool) -> Part:
         columns, encoding, renames = {**required, **optional}, self.options.encoding, self.options.columns
@@ -259,7 +276,11 @@ class Reader:
         assert kind is not None
         with _explained(file, encoding):
             encoding = encoding_of(file, encoding)
-            cells = kind.open(file, encoding, {*columns, *(theirs for _, theirs in renames)})
+            cells: Format = kind.open(
+                file,
+                encoding,
+                {*columns, *(_FILE_COLUMNS if "text" in required else ()), *(theirs for _, theirs in renames)},
+            )
         if isinstance(cells, Csv) and self.options.no_quoting:
             cells = replace(cells, quoted=False)
         if isinstance(cells, Parquet):
@@ -271,13 +292,26 @@ class Reader:
         for ours, theirs in sorted(renames, key=lambda pair: pair[1] not in keys):  # then those that name one of ours
             if theirs in keys or theirs in found:
                 found[ours] = keys.index(theirs) if theirs in keys else found[theirs]
+        beside = 0
+        if (
+            "text" in required
+            and "text" not in found
+            and (naming := [found[key] for key in (*_FILE_COLUMNS, "note_id") if key in found])
+        ):
+            attached = Attached(file.parent, self.options.encoding)
+            if beside := self._attach(
+                Part(file, cells, encoding, {"file": naming[0]}, {"file": partial(_paths, attached)}),
+                attached,
+                any(key in found for key in _FILE_COLUMNS),
+            ):
+                found, columns["text"] = {"note_id": naming[0]} | found | {"text": naming[0]}, attached.texts
         if missing := [name for name in required if name not in found]:
             if not any(keys):
                 raise InputError(f"{file.name} is empty; it needs a header and rows")
             options = " ".join(f"--column {name}=NAME" for name in missing)
             raise InputError(f"{file.name} has no column {' or '.join(missing)}; to map your own, add {options}")
         if rest:
-            renamed = {theirs for _, theirs in renames}
+            renamed = {theirs for _, theirs in renames} | set(_FILE_COLUMNS if beside else ())
             columns |= {
                 key: values.as_saved if key == "label" else values.strings
                 for key in found
@@ -289,7 +323,23 @@ class Reader:
         unread = [key for n, key in enumerate(keys) if key and n not in positions.values()]
         for key in [*unread, *getattr(cells, "nested", [])] if is_users else ():
             self.left_out[f"Column {key} of {file.name}, which is not read"] = 1
-        return Part(file, cells, encoding, positions, columns, is_users)
+        return Part(file, cells, encoding, positions, columns, is_users, beside)
+
+    def _attach(self, naming: Part, attached: Attached, must: bool) -> int:
+        """Note the files that a table without texts names, and return their size; 0 if its ids name none."""
+        paths: list[str] = []
+        try:
+            paths += (path for block in naming.blocks() for path in block["file"].to_pylist())
+        except InputError:
+            if must or sum(map(is_text, attached.folder.files())) > _READ_MES:
+                raise
+        files = {path: replace(attached.folder, path=path) for path in paths}
+        self.attached |= files
+        return sum(file.size() + 1 for file in files.values())
+
+
+def _paths(attached: Attached, cells: pa.Array) -> pa.Array:
+    return pa.array([file.path for file in attached.files(cells)], pa.string())
 
 
 def find_table(folder: Location, name: str) -> Location | None:
@@ -297,9 +347,11 @@ def find_table(folder: Location, name: str) -> Location | None:
     found = [
         child
         for child in folder.children()
-        if child.name.lower().removesuffix(".gz").rsplit(".", 1)[0] == name.lower()
-        and (format_of(child) or child.is_folder())
+        if re.fullmatch(rf"{re.escape(name)}(\.\w+)?(\.gz|\.zip)?", child.name, re.IGNORECASE)
+        and (format_of(child) or child.is_folder() or child.name.lower().endswith(".zip"))
     ]
+    if len(found) > 1:  # A folder of the notes' own files may stand beside the table that names them.
+        found = [child for child in found if not child.is_folder() or any(map(format_of, child.files()))]
     unpacked = [child for child in found if not child.name.lower().endswith(".gz")]
     if len({child.name.lower().removesuffix(".gz") for child in found}) > 1:
         raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}; keep the one that is meant")

@@ -16,7 +16,14 @@ _PARTS = (
     r"(?i)^(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|(?P<east>[+-]\d\d):?(?P<east_minutes>\d\d)?)?)?$"
 )
-_PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
+_DAY = r"((?:19|2[01])\d\d[01]\d[0-3]\d)"
+_DIALECTS = {
+    rf"^{_DAY}(\d\d)(\d\d)(\d\d(?:\.\d+)?)([+-]\d{{4}})?$": r"\1 \2:\3:\4\5",  # HL7, to the second
+    rf"^{_DAY}(\d\d)(\d\d)([+-]\d{{4}})?$": r"\1 \2:\3\4",  # and to the minute
+    r"^(\d\d?[A-Za-z]{3}\d\d(?:\d\d)?):": r"\1 ",  # SAS
+    r"^(\S{8,})[ -](\d\d?)\.(\d\d)\.(\d\d)\b": r"\1 \2:\3:\4",  # Oracle and Db2
+}
+_PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y", "%d%b%y")
 _ORDERED_DAYS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
 
 
@@ -104,6 +111,8 @@ class Clock:
         with suppress(pa.ArrowInvalid):  # ISO 8601 without zones, which Arrow reads fifty times faster
             times = texts.cast(TIME)
             return times, np.False_, np.asarray(pc.binary_length(texts).fill_null(0)) == 10, _is_midnight(times)
+        for spelling, plain in _DIALECTS.items():
+            texts = pc.replace_substring_regex(texts, spelling, plain)
         parts = pc.extract_regex(texts, _PARTS)
 
         def part(name: str) -> pa.Array:

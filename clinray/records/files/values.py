@@ -37,9 +37,7 @@ def map_distinct(cells: pa.Array, convert: Callable[[str], Any], kind: pa.DataTy
 
 def texts(cells: pa.Array) -> pa.Array:
     """Exactly what was written, since offsets count its characters."""
-    found = cells.cast(pa.large_string()).fill_null("")
-    refuse_any(pc.starts_with(found, "{\\rtf"), "RTF, whose codes would be read as words; export plain text")
-    return found
+    return cells.cast(pa.large_string()).fill_null("")
 
 
 def as_saved(cells: pa.Array) -> pa.Array:
@@ -54,6 +52,8 @@ def timestamps_or_strings(cells: pa.Array) -> pa.Array:
 def strings(cells: pa.Array) -> pa.Array:
     if cells.null_count == len(cells):  # as is every column that a table lacks
         return pa.nulls(len(cells), pa.string())
+    if pa.types.is_duration(cells.type):  # in days
+        cells = pc.divide(cells.cast(pa.duration("ms"), safe=False).cast(pa.int64()), 86_400_000.0)
     trimmed = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     return pc.if_else(pc.is_in(trimmed, _MISSING), None, trimmed)
 

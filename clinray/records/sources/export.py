@@ -26,7 +26,7 @@ def matching(folder: Location, pattern: str) -> list[Location]:
     return found
 
 
-def _files_under(folder: Location) -> Iterator[Location]:
+def files_under(folder: Location) -> Iterator[Location]:
     """Less hidden ones, and the results of jobs."""
     for child in folder.children():
         if child.name.startswith(".") or child.name in ("mlflow.db", "mlflow-artifacts"):
@@ -34,7 +34,7 @@ def _files_under(folder: Location) -> Iterator[Location]:
         if not child.is_folder():
             yield child
         elif not (child / _RUN_RECORD).exists():
-            yield from _files_under(child)
+            yield from files_under(child)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Export:
         if named:
             return sorted({file.path: file for found in named.values() for file in found}.values(), key=str)
         where = find_table(self.folder, table)
-        for file in _files_under(self.folder):
+        for file in files_under(self.folder):
             if where is None or not file.path.lower().startswith(where.path.lower()):
                 self._refuse_if_part_of(table, file, where)
         return [where] if where else []
@@ -65,7 +65,7 @@ class Export:
             return
         if folders and all(find_table(file.parent, other) for other in ("notes", "stays")):
             return  # A whole other export, from which no stay here lacks anything.
-        if not format_of(file, named=True):
+        if not format_of(file, named=True) and not name.lower().endswith(".zip"):
             remedy = "save it as CSV"
         elif folders:
             patterns = [*([where.name] if where else []), folders[0] if in_its_folder else path]
@@ -77,7 +77,7 @@ class Export:
     def unread(self, read: Collection[str]) -> Counter[str]:
         """By reason. `read` has the paths of files and of folders of parts. A subfolder's name may be a patient's."""
         found, folders = Counter[str](), tuple(f"{path}/" for path in read)
-        for file in _files_under(self.folder):
+        for file in files_under(self.folder):
             if file.path in read or file.name in _OURS or file.path.startswith(folders):
                 continue
             if file.parent.path != self.folder.path:

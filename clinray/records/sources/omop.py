@@ -10,18 +10,14 @@ import pyarrow.compute as pc
 
 from clinray.records.columns import look_up
 from clinray.records.files import values
-from clinray.records.files.answers import DEAD
 from clinray.records.files.formats import Csv
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Part, Reader, Table, find_table
 from clinray.records.measurements import Measured
 from clinray.records.placeholders import is_placeholder
-from clinray.records.placing import admission_at, died_by
+from clinray.records.placing import admission_at
 from clinray.records.schema import (
-    CONTRADICTED,
-    DIED_AT_AN_UNKNOWN_TIME,
     LEFT_OUT,
-    NOT_INPATIENT,
     SUMMARY,
     TIME,
     is_summary,
@@ -29,13 +25,12 @@ from clinray.records.schema import (
     reasons,
 )
 from clinray.records.sources.source import Source
+from clinray.records.sources.visits import says_died, stays_of_visits
 
 # The type concept "EHR discharge summary", the note type that it replaced, and LOINC's LP173221-5 and 18842-5.
 _SUMMARY_CONCEPTS = ["32824", "44814637", "706531", "3020091"]
 _SEXES = {"8507": "M", "8532": "F"}
 _STILL_PATIENT, _DIED = "32220", "4216643"
-_SAYS_DIED = rf"(?i)(^|[^a-z])({'|'.join(DEAD)}|exp|morgue|mortuary)($|[^a-z])"
-_DENIES = r"(?i)\b(not?|alive)\b"
 _INPATIENT = ["9201", "262", "8717", "32037"]  # with or without the emergency room, in a hospital, in intensive care
 # Outpatient, emergency room, long-term care, laboratory, pharmacy, home, telehealth, ambulance, clinic and office.
 _ELSEWHERE = ["9202", "9203", "42898160", "32036", "581458", "581476", "5083", "581478", "38004207", "581477"]
@@ -95,19 +90,7 @@ class Omop(Source):
 
     def _stays(self) -> pa.Table:
         visits = self._visits
-        stays = {name: visits[name] for name in ("patient_id", "start", "end")} | {"stay_id": visits["admission_id"]}
-        left_out = {NOT_INPATIENT: pc.invert(visits["inpatient"])}
-        discharged_dead = pc.equal(visits["discharged_to"], _DIED)
-        if len(deaths := self._deaths()) or pc.any(discharged_dead).as_py():
-            during, before = _placed(deaths, visits)
-            death = pc.coalesce(during, pc.if_else(discharged_dead, visits["end"], None))
-            died = pc.or_kleene(death.is_valid(), discharged_dead).fill_null(False)
-            stays["death_time"] = death
-            left_out[DIED_AT_AN_UNKNOWN_TIME] = doubted = pc.and_not(_may_end_in_undated(deaths, visits), died)
-            is_known = pc.or_(died, pc.and_not(visits["end"].is_valid(), doubted))
-            stays["label"] = pc.if_else(is_known, died.cast(pa.int64()), None)
-            left_alive = pc.and_(pc.invert(discharged_dead), pc.greater(death, visits["end"]))
-            left_out[CONTRADICTED] = pc.or_kleene(left_alive, pc.and_not(before, died))
+        stays, left_out = stays_of_visits(visits, self._deaths())
         if self._find("person"):
             optional = {"year_of_birth": values.integers, "gender_concept_id": values.ids}
             people = look_up(
@@ -176,27 +159,6 @@ class Omop(Source):
             yield pa.table(notes)
 
 
-def _placed(deaths: pa.Table, visits: pa.Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    """For each visit: the first death during it, and whether one is recorded before it.
-
-    A person should have one row. Of several, Themis prefers the death at discharge, so any one may count.
-    """
-    spans = visits.select(["admission_id", "patient_id", "start", "end"])
-    pairs = spans.join(deaths.drop_null(), "patient_id", join_type="inner")
-    before = pc.less(midnight_as_date(pairs["death"]), pairs["start"])
-    during = pairs.filter(pc.and_not(died_by(pairs["death"], pairs["end"]).fill_null(True), before))
-    first = look_up(visits["admission_id"], during.sort_by("death"), "admission_id")["death"]
-    return first, pc.is_in(visits["admission_id"], pairs["admission_id"].filter(before).combine_chunks())
-
-
-def _may_end_in_undated(deaths: pa.Table, visits: pa.Table) -> pa.ChunkedArray:
-    """The visits of a person who died on no known day, unless a later visit or a destination shows that they lived."""
-    dates = look_up(visits["patient_id"], deaths.group_by("patient_id").aggregate([("death", "count")]), "patient_id")
-    last = look_up(visits["patient_id"], visits.group_by("patient_id").aggregate([("start", "max")]), "patient_id")
-    lived = pc.or_(pc.greater(last["start_max"], visits["end"]).fill_null(False), visits["discharged_to"].is_valid())
-    return pc.and_not(pc.equal(dates["death_count"], 0).fill_null(False), lived)
-
-
 def _as_stays(visits: pa.Table) -> pa.Table:
     start, kind = _when(visits, "visit_start"), visits["visit_concept_id"]
     # The end of a visit that is still going on is only the day on which the data was taken.
@@ -206,8 +168,7 @@ def _as_stays(visits: pa.Table) -> pa.Table:
     inpatient = pc.or_(pc.or_(_among(kind, _INPATIENT), kind.is_null()), pc.and_not(lasts, _among(kind, _ELSEWHERE)))
     destination = pc.coalesce(visits["discharged_to_concept_id"], visits["discharge_to_concept_id"])
     written = pc.coalesce(visits["discharged_to_source_value"], visits["discharge_to_source_value"])
-    says_died = pc.and_not(pc.match_substring_regex(written, _SAYS_DIED), pc.match_substring_regex(written, _DENIES))
-    destination = pc.if_else(says_died.fill_null(False), _DIED, destination)
+    destination = pc.if_else(says_died(written).fill_null(False), _DIED, destination)
     columns = {
         "admission_id": visits["visit_occurrence_id"],
         "patient_id": visits["person_id"],
@@ -215,7 +176,11 @@ def _as_stays(visits: pa.Table) -> pa.Table:
         "end": end,
     }
     return pa.table(
-        columns | {"inpatient": inpatient, "discharged_to": pc.if_else(pc.equal(destination, "0"), None, destination)}
+        columns
+        | {
+            "inpatient": inpatient,
+            "discharged_dead": pc.if_else(pc.equal(destination, "0"), None, pc.equal(destination, _DIED)),
+        }
     )
 
 

@@ -1,10 +1,9 @@
 """A folder of plain tables."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,13 +12,14 @@ from clinray.errors import InputError
 from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.files import values
 from clinray.records.files.storage import Location
-from clinray.records.files.tables import KEY, Columns, Part, Reader, Table, filled, find_table
-from clinray.records.measurements import Measured, plain_measurements
+from clinray.records.files.tables import KEY, Columns, Convert, Part, Reader, Table, filled, find_table
+from clinray.records.measurements import Measured, of_variables, plain_measurements
 from clinray.records.midnights import unstamped
 from clinray.records.pieces import join_numbered, numbered
 from clinray.records.placeholders import without_placeholders
 from clinray.records.placing import died_by
-from clinray.records.schema import STAYS
+from clinray.records.revisions import linked_revisions, revision_cells, with_revision_ids
+from clinray.records.schema import REPLACES, STAYS
 from clinray.records.sources.diagnoses import CONDITIONS
 from clinray.records.sources.export import Export
 from clinray.records.sources.source import Source
@@ -77,12 +77,9 @@ def _died_in_hospital(stays: pa.Table, reader: Reader) -> pa.ChunkedArray:
     return pc.if_else(under_way, None, pc.and_not(deaths.is_valid(), later))
 
 
-def _plain_name(variable: str) -> str:
-    """
-    >>> _plain_name("Creatinine, Serum"), _plain_name("Creatinine (urine)")
-    ('creatinine', 'creatinine urine')
-    """
-    return " ".join(word for word in re.findall(r"\w+", variable.casefold()) if word not in ("serum", "plasma"))
+def _whole_notes(are_cut: bool, are_revised: bool, rows: pa.Table) -> pa.Table:
+    notes = join_numbered(rows) if are_cut else rows
+    return linked_revisions(notes) if are_revised else notes
 
 
 class PlainTables(Source):
@@ -100,13 +97,26 @@ class PlainTables(Source):
         if not notes:
             raise InputError(f"{folder} has no notes table; add notes.csv, or name yours with --table notes=FILE")
         self.files += [*notes, *stays]
-        self._note_table = self._table(notes, required, {**note_columns(reader), "piece": values.integers})
-        if any("piece" in part.positions for part in self._note_table.parts):
-            self.if_note_ids_repeat = "it has the same piece twice, as two revisions of a note would; keep one revision"
-            self._note_table = self._table(notes, {**required, "piece": filled(values.integers)}, note_columns(reader))
-            self.join_pieces = join_numbered
+        optional: dict[str, Convert] = {
+            **note_columns(reader),
+            "revision": partial(revision_cells, reader),
+            REPLACES: values.ids,
+        }
+        self._note_table = self._table(notes, required, optional | {"piece": values.integers})
+        self.cuts_notes, self.has_revisions = (
+            any(name in part.positions for part in self._note_table.parts) for name in ("piece", "revision")
+        )
+        if self.cuts_notes:
+            self.if_note_ids_repeat = "it has the same piece twice, as two revisions of a note would"
+            self._note_table = self._table(notes, {**required, "piece": filled(values.integers)}, optional)
         else:
             self.if_note_ids_repeat += ", or if they are pieces of one note, add --column piece=NAME for their order"
+        self.if_note_ids_repeat += (
+            "; for revisions, add --column revision=NAME, their number or when each was saved"
+            * (not self.has_revisions)
+        )
+        if self.cuts_notes or self.has_revisions:
+            self.join_pieces = partial(_whole_notes, self.cuts_notes, self.has_revisions)
         self.note_parts = self._note_table.parts
         columns = {**stay_columns(reader), **({"end": reader.time} if self.prepared else {})}
         self._stay_table = self._table(stays, {"stay_id": KEY}, columns, rest=True) if stays else None
@@ -141,9 +151,10 @@ class PlainTables(Source):
 
     def _notes(self, part: Part) -> Iterator[pa.Table]:
         for block in part.blocks():
-            if self.join_pieces:
-                block = numbered(block)
-            yield unstamped(self._as_in_stays(block)).drop_columns(["midnight"] if self.prepared else [])
+            block = with_revision_ids(unstamped(block)) if self.has_revisions else unstamped(block)
+            yield self._as_in_stays(numbered(block) if self.cuts_notes else block).drop_columns(
+                ["midnight"] if self.prepared else []
+            )
 
     def _stays(self) -> pa.Table:
         if self._stay_table:
@@ -167,7 +178,9 @@ class PlainTables(Source):
         return with_column(stays, "admission_id", pc.coalesce(stays["admission_id"], stays["stay_id"]))
 
     def left_out(self) -> Counter[str]:
-        return super().left_out() + self._export.unread({file.path for file in self.files} | self.reader.opened)
+        return super().left_out() + self._export.unread(
+            {file.path for file in self.files} | self.reader.opened | set(self.reader.attached)
+        )
 
     def _patients_in_notes(self) -> pa.Table:
         if not self._note_table.has("patient_id"):
@@ -188,12 +201,6 @@ class PlainTables(Source):
     def events(self, variables: Collection[str] | None = None) -> Iterator[pa.Table]:
         required = {"admission_id": values.ids, "time": filled(self.reader.readable_time)}
         required |= {"variable": filled(values.strings), "value": values.strings}
-        spelled = {_plain_name(variable): variable for variable in variables or ()}
         for where in self.event_files():
             for block in self.reader.open(where, required, {"unit": values.strings}, is_users=True).blocks():
-                if variables is not None:
-                    names = block["variable"].combine_chunks()
-                    names = values.map_distinct(names, lambda name: spelled.get(_plain_name(name)), pa.string())
-                    self.reader.left_out["Events of a variable that is not asked for"] += names.null_count
-                    block = with_column(block, "variable", names).filter(names.is_valid())
-                yield self._as_in_stays(block)
+                yield self._as_in_stays(block if variables is None else of_variables(block, variables, self.reader))

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from clinray.errors import InputError
+from clinray.records.files.archives import unzipped
 from clinray.records.files.options import ReadOptions
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Reader
 from clinray.records.sources.eicu import Eicu
 from clinray.records.sources.export import matching
+from clinray.records.sources.fhir.source import Fhir
 from clinray.records.sources.meds import Meds
 from clinray.records.sources.mimic3 import Mimic3
 from clinray.records.sources.mimic4 import Mimic4
@@ -17,7 +19,7 @@ from clinray.records.sources.single_file import SingleFile
 from clinray.records.sources.source import Source
 
 # The first that recognises a folder reads it.
-SOURCES: tuple[type[Source], ...] = (SingleFile, Mimic4, Mimic3, Eicu, Omop, Meds, PlainTables)
+SOURCES: tuple[type[Source], ...] = (SingleFile, Fhir, Mimic4, Mimic3, Eicu, Omop, Meds, PlainTables)
 
 
 def open_source(
@@ -26,7 +28,7 @@ def open_source(
     """Recognise the source from its files, and check their headers. `earlier` is a model's mappings."""
     if not where.exists():
         raise InputError(f"{where} does not exist; check --data")
-    earlier = dict(earlier or {})
+    where, earlier = unzipped(where), dict(earlier or {})
     earlier["table"] = [pair for pair in earlier.get("table", []) if matching(where, pair.split("=", 1)[1].strip())]
     reader = Reader(options or ReadOptions(), earlier)
     if reader.options.table:

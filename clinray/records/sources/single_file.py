@@ -16,6 +16,7 @@ from clinray.records.id_columns import may_name_patients, named_like_an_owner, r
 from clinray.records.midnights import unstamped
 from clinray.records.placeholders import without_placeholders
 from clinray.records.schema import ONE_LABEL_EACH, STAYS
+from clinray.records.sources.fhir.resources import File
 from clinray.records.sources.plain import note_columns, stay_columns, with_own_types
 from clinray.records.sources.source import Source
 
@@ -32,7 +33,7 @@ class SingleFile(Source):
 
     @staticmethod
     def recognises(folder: Location) -> bool:
-        return not folder.is_folder() or folder.name.lower().endswith(".parquet")
+        return (not folder.is_folder() and not File.of(folder)) or folder.name.lower().endswith(".parquet")
 
     def __init__(self, folder: Location, reader: Reader) -> None:
         super().__init__(folder, reader)

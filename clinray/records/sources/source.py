@@ -40,6 +40,8 @@ class Source(ABC):
     note_parts: list[Part]
     join_pieces: Callable[[pa.Table], pa.Table] | None = None  # makes whole notes, where a row is only part of one
     pieces_share_ids = False
+    cuts_notes = False  # whether a note may be cut anywhere, so that only the whole shows if it is plain text
+    has_revisions = False  # whether `join_pieces` tells which notes replace others
     numbers_rows = False  # whether a note's id may come from its place in a file, which must then be read whole
     if_note_ids_repeat = "each needs its own"
     records_deaths = True  # False if the data is not laid out for a study of mortality

@@ -8,6 +8,7 @@ import pyarrow as pa
 from clinray.report.risk.curves import RISK_GROUPS, risk_groups
 from clinray.report.risk.scores import estimates
 from clinray.report.risk.table import Estimate, Table
+from clinray.report.terminal import counted
 from clinray.risk.outcomes.outcome import Outcome
 from clinray.risk.outcomes.survival import Survival, kaplan_meier
 
@@ -23,7 +24,9 @@ def comparator(metrics: dict[str, Any]) -> list[Table | None]:
     gains += [[f"{name} with {model}", *estimates(own["added"], keys, "+.3f")] for model, own in models]
     columns = ["Model", *(metrics["scores"][key] for key in keys)]
     return [
-        Table("comparator", f"On the {compared['stays']:,} held-out stays that have {name}", columns, scores),
+        Table(
+            "comparator", f"On the {compared['stays']:,} held-out {counted(metrics)} that have {name}", columns, scores
+        ),
         Table("comparator-differences", f"Paired difference from {name}", columns, gains),
     ]
 
@@ -57,7 +60,9 @@ def calibration(metrics: dict[str, Any], lead: str) -> list[Table | None]:
         Table("calibration", "Calibration, first seed; at best 1, 0 and 1", ["Model", *names.values()], rows),
         Table(
             "calibration-bins",
-            f"Calibration of {lead}, by risk",
+            f"Calibration of {lead}, by risk"
+            + "; stays censored before the horizon count only in what is observed"
+            * ("concordance" in metrics["scores"]),
             ["Risk", "Predictions", "Positive", "Mean predicted", "Observed"],
             bins,
         ),

@@ -14,6 +14,7 @@ from clinray.records.files.values import map_distinct
 from clinray.risk.features.corpus import Corpus
 from clinray.risk.features.numbers import SUMMARIES, Numbers
 from clinray.risk.features.runs import owners_of
+from clinray.risk.outcomes.labels import Labels
 from clinray.risk.outcomes.outcome import Outcome
 from clinray.text.segment.tokens import tokenize
 
@@ -78,12 +79,10 @@ def refuse_giveaways(train: Corpus, outcomes: np.ndarray, names: Sequence[str], 
 def refuse_telling_numbers(train: Corpus, outcome: Outcome, allowed: Sequence[str]) -> None:
     """The same for events and covariates. Any grave lab value has a tail in which nearly all die, so a quantity must
     part the whole cohort at some cut, or rank it as the outcome does."""
-    from scipy.stats import rankdata
-
     numbers, (groups, names), excused = Numbers.fit(train), outcome.groups(train.stays), set(map(column_key, allowed))
     owners = [name for name, _ in numbers.variables for _ in SUMMARIES] + [name for name, _ in numbers.covariates]
     table, targets = numbers.table(train), outcome.targets(train.stays)
-    ordered = rankdata(targets[:, 0]) if targets.dtype.kind == "f" else None  # a number or a duration
+    ordered = targets[:, 0] if targets.dtype.kind == "f" else None  # a number or a duration
     for place, (name, column) in enumerate(zip(owners, table.T, strict=True)):
         if column_key(name) in excused or not (known := ~np.isnan(column)).any():
             continue
@@ -96,22 +95,45 @@ def refuse_telling_numbers(train: Corpus, outcome: Outcome, allowed: Sequence[st
             found
             and f"{found[1]:.0%} of the training stays {names[found[2]]} have it or a value of it, and hardly any other"
         )
-        if not how and known.sum() >= _FEWEST_RANKED and len(levels) > 2:
-            ranks = rankdata(column[known])
-            if (
-                ordered is not None
-                and ordered[known].std()
-                and abs(np.corrcoef(ranks, ordered[known])[0, 1]) > _NEARLY_ALL
-            ):
-                how = "it puts the training stays in the same order"
-            elif len(names) == 2 and _parts(ranks, groups[known]):
-                how = f"one cut of it parts the training stays {names[0]} from those {names[1]}"
+        if not how and len(levels) > 2:  # The lowest or highest value may stand for "unknown", as -1 and 999 do.
+            for own in (known, known & (column > levels[0]) & (column < levels[-1])):
+                how = how or _ranks_alike(column[own], None if ordered is None else ordered[own], groups[own], names)
+        if not how and is_covariate and owners.index(name) == place and owners.count(name) > 2:
+            how = _sorts(table[:, [own == name for own in owners]] == 1, groups)
+        if not how and isinstance(outcome, Labels) and len(levels) == 2:
+            how = _is_a_label(column == levels[1], targets > 0)
         if how:
             remedy = "take it out of --covariates" if is_covariate else f'leave it out with --drop "{name}"'
             raise InputError(
                 f'the {"covariate" if is_covariate else "variable"} "{name}" all but gives the outcome away: {how}; '
                 f'{remedy}, or if it is known by the prediction time, add --allow "{name}"'
             )
+
+
+def _ranks_alike(column: np.ndarray, ordered: np.ndarray | None, groups: np.ndarray, names: Sequence[str]) -> str:
+    from scipy.stats import rankdata
+
+    if len(column) < _FEWEST_RANKED or not (ranks := rankdata(column)).std():
+        return ""
+    if ordered is not None and ordered.std() and abs(np.corrcoef(ranks, rankdata(ordered))[0, 1]) > _NEARLY_ALL:
+        return "it puts the training stays in the same order"
+    is_parted = len(names) == 2 and _parts(ranks, groups)
+    return f"one cut of it parts the training stays {names[0]} from those {names[1]}" if is_parted else ""
+
+
+def _sorts(has_value: np.ndarray, groups: np.ndarray) -> str:
+    """For a column of names, of which several may mean one outcome. `has_value` is bool[S, values]."""
+    counts = np.stack([has_value[groups == group].sum(axis=0) for group in np.unique(groups)])
+    right, known = (counts * (counts == counts.max(axis=0))).sum(axis=1), counts.sum(axis=1)
+    is_sorted = len(counts) > 1 and (known >= 2 * _FEWEST_STAYS).all() and (right >= _SURE * known).all()
+    return "each of its values goes with one outcome" if is_sorted else ""
+
+
+def _is_a_label(marked: np.ndarray, has_label: np.ndarray) -> str:
+    both = has_label[marked].sum(axis=0)
+    either = marked.sum() + has_label.sum(axis=0) - both
+    is_one = (both >= _SURE * either) & (both >= 2 * _FEWEST_STAYS) & (either <= _OF_THE_MAJORITY * len(marked))
+    return "it is one of the labels" if is_one.any() else ""
 
 
 def _parts(ranks: np.ndarray, groups: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ _NEVER = np.iinfo(np.int64).max
 _FOUND = np.dtype(
     [("stay", "i4"), ("variable", "i4"), ("time", "i8"), ("value", "f4"), ("midnight", "?"), ("either", "?")]
 )
-_LATE = "Events after the window"
+_LATE, OF_NO_STAY = "Events after the window", "Events of no cohort stay"
 
 
 def events_in_windows(
@@ -74,7 +74,7 @@ class _Gathering:
         ):
             self.midnights[column_key(name)] += balance
         rows, stays = self._owners(block[key].combine_chunks(), key)
-        self.left_out["Events of no cohort stay"] += len(block) - _distinct(rows, len(block))
+        self.left_out[OF_NO_STAY] += len(block) - _distinct(rows, len(block))
         timed = times[rows] != NO_TIME
         why = {
             "Events with no time": ~timed & self.needs_time[stays],

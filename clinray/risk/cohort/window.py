@@ -15,10 +15,11 @@ from clinray.errors import InputError
 from clinray.records.closing_notes.categories import has_closing_category
 from clinray.records.closing_notes.deaths import records_death
 from clinray.records.closing_notes.summaries import reads_as_summary
-from clinray.records.columns import counts_of, look_up
+from clinray.records.columns import counts_of, has_any, look_up
 from clinray.records.files.options import column_key
 from clinray.records.files.values import map_distinct
-from clinray.records.schema import hours_between, reasons
+from clinray.records.revisions import not_standing
+from clinray.records.schema import REPLACES, hours_between, reasons
 from clinray.risk.cohort.giveaways import notes_with
 from clinray.risk.tasks.question import Question
 from clinray.text.segment.tokens import tokenize
@@ -109,6 +110,10 @@ class Window:
             return pa.array(np.asarray(mask)[placed["row"]])
 
         placed = drop(_why_unreadable(placed, question))
+        if has_any(notes, REPLACES):
+            placed = drop(
+                reasons(len(placed), not_standing(placed.append_column(REPLACES, notes[REPLACES].take(placed["row"]))))
+            )
         why = {"No words": of_rows(_wordless(notes["text"]))}
         if timed:
             why["No time"] = pc.and_(placed["prediction_time"].is_valid(), placed["time"].is_null())

@@ -20,7 +20,8 @@ def against_comparator(
 ) -> dict[str, Any]:
     """A score that is no probability, such as SOFA, only ranks; and one that falls with the risk is turned round.
 
-    What a model adds is that of one layer over both, fitted and scored in five folds of the held-out patients.
+    What a model adds is that of one layer over both, fitted and scored in five folds of the held-out patients. Wherever
+    a scale matters, the score gets such a layer of its own, or merely to rescale it would count as the model's gain.
     """
     outcome, values = bootstrap.outcome, stays[name].cast(pa.float64()).to_numpy()
     if (has := np.isfinite(values)).sum() < _FEWEST_STAYS:
@@ -31,20 +32,20 @@ def against_comparator(
     ranked = bootstrap.samples([_showing(outcome, first, values[first.rows])], brief=True)
     if is_reversed := bool(not is_quantity and next(iter(ranked.values()))[0, 0] < 0.5):
         values = 1 - values
-    theirs = bootstrap.samples([_showing(outcome, first, values[first.rows])])
-    theirs = {key: theirs[key] for key in list(outcome.scores)[:2] + ["brier"] * (is_chance and not is_quantity)}
     linked, models = outcome.linked(values) if is_chance else values, {}
+    rescaled = bootstrap.samples([_through_a_layer(outcome, first, stays, [linked[first.rows]], seed)])
+    theirs = rescaled if is_quantity else bootstrap.samples([_showing(outcome, first, values[first.rows])])
+    theirs = {key: theirs[key] for key in list(outcome.scores)[:2] + ["brier"] * (is_chance and not is_quantity)}
+    before = {key: rescaled[key] if key == "brier" else samples for key, samples in theirs.items()}
     for model, own in runs.items():
-        ours, both = (
-            bootstrap.samples(own),
-            bootstrap.samples([_together(outcome, run, stays, linked, seed) for run in own]),
-        )
-        ours, both = ({key: samples[key] for key in theirs} for samples in (ours, both))
+        pairs = [[linked[run.rows], outcome.linked(outcome.ranking(run.predictions))] for run in own]
+        together = [_through_a_layer(outcome, run, stays, pair, seed) for run, pair in zip(own, pairs, strict=True)]
+        ours, both = ({key: samples[key] for key in theirs} for samples in map(bootstrap.samples, (own, together)))
         models[model] = {
             "alone": bootstrap.summarise(ours),
             "minus_comparator": bootstrap.differences(ours, theirs),
             "with_comparator": bootstrap.summarise(both),
-            "added": bootstrap.differences(both, theirs),
+            "added": bootstrap.differences(both, before),
         }
     return {
         "name": name,
@@ -59,10 +60,10 @@ def _showing(outcome: Outcome, run: Run, values: np.ndarray) -> Run:
     return Run(run.rows, with_column(run.predictions, outcome.ranked_by, pa.array(values)))
 
 
-def _together(outcome: Outcome, run: Run, stays: pa.Table, theirs: np.ndarray, seed: int) -> Run:
+def _through_a_layer(outcome: Outcome, run: Run, stays: pa.Table, inputs: list[np.ndarray], seed: int) -> Run:
     own = stays.take(run.rows)
     folds = stratified_parts(with_column(own, "digest", own["patient_id"]), PARTS, seed, "comparator")
-    scores = np.stack([theirs[run.rows], outcome.linked(outcome.ranking(run.predictions))], axis=1)[:, None]
+    scores = np.stack(inputs, axis=1)[:, None]
     outcome, shown = outcome.for_training(run.predictions), np.zeros(len(folds))
     targets, plain = outcome.targets(run.predictions), outcome.restore(outcome.describe() | {"rule": None})
     for outside in (folds == fold for fold in np.unique(folds)):

@@ -38,10 +38,10 @@ def score(
         groups[AT_HOURS] = every_value(stays, AT_HOURS)
     if site:
         folds = look_up(stays["stay_id"], predictions.select(["stay_id", "fold"]), "stay_id")["fold"]
-        groups |= {
-            "sites": every_value(stays, site),
-            "site_folds": every_value(stays.append_column("site fold", folds), "site fold"),
-        }
+        placed = pa.table({"site": stays[site], "fold": folds, "patient_id": stays["patient_id"]})
+        groups["sites"] = every_value(stays, site)
+        if pc.mean(placed.group_by("site").aggregate([("fold", "count_distinct")])[1]).as_py() < 2:  # Folds hold sites.
+            groups["site_folds"] = every_value(placed, "fold")
     comfort = stays["comfort_care"].fill_null(False).to_numpy() if "comfort_care" in stays.column_names else None
 
     def of_groups(own: list[Run], masks: dict[str, np.ndarray]) -> dict[str, Any]:

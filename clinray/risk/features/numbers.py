@@ -94,6 +94,32 @@ class Numbers:
         )
         return np.fromiter(found, np.int32, len(events.names))
 
+    def check(self, stays: pa.Table, events: Events | None) -> None:
+        """Refuse new stays whose inputs are spelled otherwise, and so would be read as missing."""
+        for name in {name for name, level in self.covariates if level is not None}:
+            known = [level for own, level in self.covariates if own == name and level is not None]
+            given = _spelled(stays[name]).drop_null()
+            if len(given) >= _FEWEST_STAYS and not set(given.unique().to_pylist()) & set(map(_level_key, known)):
+                raise InputError(
+                    f"no stay has a value of {name} that the model knows; spell them as it does, "
+                    f"such as {', '.join(known[:5])}, or leave the cells empty"
+                )
+        if events is None or not self.variables:
+            return
+        ours, counts = self.numbering(events), np.bincount(events.variables, minlength=len(events.names))
+        if counts[ours < 0].sum() > counts.sum() / 2:
+            raise InputError(
+                "most events are of variables or in units that the model does not know; "
+                f"spell them as it does, such as {', '.join(name for name, _ in self.variables[:5])}"
+            )
+        read = {column_key(name) for (name, _), used in zip(events.names, (ours >= 0) * counts, strict=True) if used}
+        for (name, _), count in zip(events.names, (ours < 0) * counts, strict=True):
+            if count and column_key(name) not in read and (column_key(name), "*") in self._numbers:
+                name, unit = self.variables[self._numbers[column_key(name), "*"]]
+                raise InputError(
+                    f"the model learnt {name} in {unit}, and here it never is; convert it, or leave it out"
+                )
+
     @cached_property
     def _numbers(self) -> dict[tuple[str, str | None], int]:
         numbers: dict[tuple[str, str | None], int] = {}

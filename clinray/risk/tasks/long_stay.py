@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from clinray.errors import InputError
 from clinray.records.columns import has_any, with_column
+from clinray.records.schema import end_of_day
 from clinray.risk.outcomes.classes import Classes
 from clinray.risk.tasks.task import Task
 
@@ -26,5 +27,12 @@ class LongStay(Task):
             )
         limit = pc.add(stays["start"], timedelta(hours=self.horizon_hours(horizon)))
         asked_late = pc.greater_equal(stays["prediction_time"], limit).fill_null(False)
-        is_long = pc.if_else(asked_late, None, pc.greater(stays["end"], limit))
+        is_long = pc.if_else(asked_late, None, pc.greater(_likely_ends(stays), limit))
         return with_column(stays, "label", is_long.cast(pa.int64()))
+
+
+def _likely_ends(stays: pa.Table) -> pa.Array:
+    """An end with only a date is at noon, or if its start has only a date too, a whole number of days after that."""
+    first, last = (pc.floor_temporal(stays[name], unit="day") for name in ("start", "end"))
+    on_that_day = pc.if_else(pc.equal(stays["start"], first), last, pc.add(last, timedelta(hours=12)))
+    return pc.if_else(pc.equal(stays["end"], end_of_day(last)), on_that_day, stays["end"])

@@ -43,4 +43,6 @@ class TimeToEvent(Task):
                 stays = with_column(stays, name, read(cells))
             except BadValue as bad:
                 raise InputError(f"column {name}: {bad.problem}") from None
+        if training and stays["event"].null_count and pc.min(stays["event"]).as_py() == 1:
+            raise InputError("column event holds only events and empty cells; write 0 for a censored stay")
         return with_column(stays, "label", pc.if_else(stays["duration"].is_valid(), stays["event"], None))

@@ -92,12 +92,6 @@ def test_a_single_files_unmapped_patients_are_not_split(prepare, tmp_path, colum
     assert prepare(file, "--column", "patient_id=admission_id").cohort["patients"] == 12
 
 
-def test_rich_text_is_refused(prepare, tmp_path):
-    notes = [*NOTES, note("rich", "s0", text=r"{\rtf1\ansi Intubated.\par}")]
-    with pytest.raises(InputError, match=r"notes\.csv row 8, column text: RTF"):
-        prepare(write_tables(tmp_path / "export", notes=notes, stays=STAYS))
-
-
 def test_a_mistyped_column_is_blamed_rather_than_the_missing_outcome(prepare, tmp_path):
     with pytest.raises(InputError, match="no table has the column death_dt"):
         prepare(write_tables(tmp_path / "export", notes=NOTES, stays=unlabelled()), "--column", "death_time=DEATH_DT")

@@ -101,4 +101,4 @@ def test_layers_know_whether_they_train_and_their_buffers_are_checkpointed(ward,
     outputs = whole.learn(replace(data, on_epoch=lambda scores, save: checkpoints.append(save())))
     assert whole.hidden[-1].num_batches_tracked in (2, 4, 6, 8)  # two for each epoch, and none for validation
     np.testing.assert_allclose(whole.predict(val.take([3])), outputs.outputs[3:4], atol=1e-6)
-    assert np.array_equal(resumed.learn(replace(data, resume=checkpoints[1])), outputs)
+    assert np.array_equal(resumed.learn(replace(data, resume=checkpoints[1])).outputs, outputs.outputs)

@@ -1,0 +1,1 @@
+"""FHIR R4: a bulk export, or a folder of Bundles."""
