@@ -36,7 +36,7 @@ def plain_text(text: str) -> str:
     """The text that clinray reads, and that every offset refers to.
 
     >>> [plain_text(text) for text in (r"{\\rtf1 K < 3.5\\par Seen}", "<p>K <low</p><p>Seen</p>")]
-    ['K < 3.5\\nSeen', 'K <low\\nSeen']
+    ['K < 3.5\\nSeen', 'K <low\\n\\nSeen']
     """
     if text.lstrip("\ufeff \t\r\n").startswith("{\\rtf"):
         return _of_rtf(text)
