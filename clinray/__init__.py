@@ -14,7 +14,7 @@ _HOMES = {
     "train": "api.training",
     "NotesClassifier": "api.estimator",
 }
-_HOMES["plain_text"] = "records.plain_text"
+_HOMES["plain_text"] = "records.markup.plain_text"
 _HOMES |= dict.fromkeys(["audit", "omissions", "trace"], "api.tracing")
 
 

@@ -21,9 +21,9 @@ from clinray.records.files.tables import Columns, Convert, Reader
 from clinray.records.files.times import BadValue
 from clinray.records.id_columns import holds_ids, named_like_an_owner
 from clinray.records.limits import check_admissions, check_notes
+from clinray.records.markup.plain_text import with_plain_text
 from clinray.records.midnights import midnight_balance, unstamped, with_dates_restored
 from clinray.records.placeholders import without_placeholders
-from clinray.records.plain_text import with_plain_text
 from clinray.records.schema import STAYS, UNCATEGORISED
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

@@ -10,6 +10,7 @@ from clinray.auditing.checkers import Checker
 from clinray.auditing.flags import FLAGS, flag_rows
 from clinray.auditing.judging import Linked, consult, judge
 from clinray.auditing.omissions import OMISSIONS, omission_rows
+from clinray.auditing.reconciliation import MEDICATIONS, medication_rows
 from clinray.auditing.record.history import History
 from clinray.auditing.record.record import Record
 from clinray.auditing.scores import default_threshold
@@ -26,6 +27,7 @@ _TOGETHER = 16  # summaries whose claims go to the checker at once
 class Audited:
     flags: pa.Table
     omissions: pa.Table
+    medications: pa.Table
     summaries: pa.Table  # not yet ranked
     event_notes: pa.Table  # the events that the flags cite, as notes
 
@@ -45,13 +47,15 @@ def audit_admission(
     """
     record = read_record(notes, events, lexicon, added_headings)
     flagged = flag_summaries(record, checker, threshold)
-    omitted = {summary: omission_rows(history, summary) for history, own in histories(record) for summary in own}
+    each = [(history, summary) for history, own in histories(record) for summary in own]
+    omitted = {summary: omission_rows(history, summary) for history, summary in each}
     summaries = [audited_row(record.chart, summary, flagged[summary], omitted[summary]) for summary in flagged]
     flags = [row for rows in flagged.values() for row in rows]
     cited = [row["source_note_id"] for row in flags if "source_note_id" in row]
     return Audited(
         pa.Table.from_pylist(flags, FLAGS),
         pa.Table.from_pylist([row for rows in omitted.values() for row in rows], OMISSIONS),
+        pa.Table.from_pylist([row for pair in each for row in medication_rows(*pair)], MEDICATIONS),
         pa.Table.from_pylist(summaries, AUDITED),
         record.events.notes(cited) if record.events else NOTES.empty_table(),
     )

@@ -8,7 +8,7 @@ from clinray.records.files import values
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import KEY, Reader, refuse_repeats
 from clinray.records.limits import check_notes
-from clinray.records.plain_text import with_plain_text
+from clinray.records.markup.plain_text import with_plain_text
 from clinray.records.schema import NOTES, SUMMARY, conform, is_summary
 
 NO_GROUP = "All"

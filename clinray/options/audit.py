@@ -26,8 +26,8 @@ class AuditOptions(SummaryOptions):
     threshold: float | None = Field(None, ge=0, le=1, description="flag a claim from this score on; --gold refits it")
     gold: Input | None = Field(
         None,
-        description="known errors, to score the flags and refit the threshold: admission_id, summary_note_id, "
-        "summary_start, summary_end",
+        description="the review page's verdicts, a folder of several reviewers', or known errors with admission_id, "
+        "summary_note_id, summary_start and summary_end",
     )
     gold_omissions: Input | None = Field(
         None, description="known omissions; left out, a file called omissions beside --gold, with the same ending"

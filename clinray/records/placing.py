@@ -32,9 +32,10 @@ def admission_at(patients: pa.ChunkedArray, times: pa.ChunkedArray, admissions: 
     return pairs["admission_id"].take(pc.index_in(np.arange(len(times)), pairs["row"]))
 
 
-def died_by(deaths: pa.ChunkedArray, ends: pa.ChunkedArray) -> pa.ChunkedArray:
+def died_by(deaths: pa.ChunkedArray, ends: pa.ChunkedArray, days_end: pa.ChunkedArray | None = None) -> pa.ChunkedArray:
     """Whether each death came no later than a stay's end: on its last day, or within hours of it."""
-    latest = pc.max_element_wise(end_of_day(pc.floor_temporal(ends, unit="day")), pc.add(ends, _CLOCKS_DIFFER))
+    days_end = end_of_day(pc.floor_temporal(ends, unit="day")) if days_end is None else days_end
+    latest = pc.max_element_wise(days_end, pc.add(ends, _CLOCKS_DIFFER))
     return pc.less_equal(deaths, latest)
 
 

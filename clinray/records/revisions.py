@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from clinray.records.columns import with_column, without
 from clinray.records.files import values
 from clinray.records.files.tables import Reader
-from clinray.records.files.times import BadValue
 from clinray.records.schema import REPLACES
 
 _MARK = "\x1f"  # in an id, between the note's own and its revision
@@ -16,14 +15,12 @@ REPLACED, UNTIMED = "Replaced by a later version", "A later version with no late
 
 def revision_cells(reader: Reader, cells: pa.Array) -> pa.Array:
     """A revision is a number, or the time at which it was saved."""
-    try:
-        numbers = values.numbers(cells)
-        return pa.StructArray.from_arrays(
-            [numbers.cast(pa.string()), reader.time(pa.nulls(len(cells)))], ["name", "time"]
-        )
-    except (BadValue, pa.ArrowNotImplementedError):
-        times = reader.readable_time(cells)
-        return pa.StructArray.from_arrays([pc.strftime(times, "%Y%m%d%H%M%S"), times], ["name", "time"])
+    written = values.ids(cells)
+    if pc.all(pc.match_substring_regex(written, r"^\d{1,7}(\.\d{1,6})?$"), min_count=0).as_py():
+        return pa.StructArray.from_arrays([written, reader.time(pa.nulls(len(cells)))], ["name", "time"])
+    times = reader.ending_time(cells)
+    names = pc.strftime(reader.time(cells).cast(pa.timestamp("s"), safe=False), "%Y%m%d%H%M%S")
+    return pa.StructArray.from_arrays([names, times], ["name", "time"])
 
 
 def with_revision_ids(rows: pa.Table) -> pa.Table:
@@ -37,9 +34,9 @@ def linked_revisions(notes: pa.Table) -> pa.Table:
     """The inverse, for whole admissions. Where a note has several revisions, they are known as `id@revision`."""
     parts = pc.split_pattern(notes["note_id"], _MARK, max_splits=1, reverse=True)
     own, revision = pc.list_element(parts, 0), pc.list_element(parts, 1)
-    order = pc.sort_indices(
-        pa.table({"own": own, "number": revision.cast(pa.float64())}), [("own", "ascending"), ("number", "ascending")]
-    )
+    numbers = pc.extract_regex(revision, r"(?P<major>\d+)\.?(?P<minor>\d*)")  # 1.10 follows 1.9.
+    keys = {"own": own} | {name: pc.utf8_lpad(pc.struct_field(numbers, name), 14, "0") for name in ("major", "minor")}
+    order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys])
     notes, own = notes.take(order), own.take(order)
     follows = np.append(False, np.asarray(pc.equal(own[1:], own[:-1]), bool))[: len(notes)]
     ids = pc.if_else(pa.array(follows | np.roll(follows, -1)), pc.replace_substring(notes["note_id"], _MARK, "@"), own)

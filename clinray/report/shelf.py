@@ -22,11 +22,12 @@ def write_shelf(folder: Path, tables: Iterable[pa.Table]) -> dict[str, int]:
     """Returns the number of the file that holds each id."""
     places: dict[str, int] = {}
     number, room = 0, _FILE_CHARACTERS
-    folder.mkdir(exist_ok=True)
     for table in tables:
         for name, entry in zip(table["id"].to_pylist(), table["json"].to_pylist(), strict=True):
             if room < min(len(entry), _FILE_CHARACTERS):
                 number, room = number + 1, _FILE_CHARACTERS
+            if not places:
+                folder.mkdir(exist_ok=True)
             with (folder / f"{number}.js").open("a", encoding="ascii") as file:
                 file.write(f"shelve({json.dumps(name)},{entry});\n")
             places[name], room = number, room - len(entry)

@@ -17,9 +17,9 @@ from clinray.records.files.storage import Location
 from clinray.records.files.tables import Part, refuse_repeats
 from clinray.records.files.values import map_distinct
 from clinray.records.limits import check_notes
+from clinray.records.markup.plain_text import is_marked_up, may_hold_pictures
 from clinray.records.midnights import midnight_balance
 from clinray.records.placing import is_anothers
-from clinray.records.plain_text import is_marked_up, may_hold_pictures
 from clinray.records.schema import LEFT_OUT, REPLACES, STAMPED_NOTES, reasons
 from clinray.records.sources.source import Source
 from clinray.steps.steps import Step, Steps

@@ -16,9 +16,9 @@ from clinray.records.categories import listing, safe_counts
 from clinray.records.closing_notes.summaries import with_summaries_named
 from clinray.records.files.storage import Location
 from clinray.records.limits import check_admissions, check_notes
+from clinray.records.markup.plain_text import with_plain_text
 from clinray.records.midnights import with_dates_restored
 from clinray.records.placing import of_one_patient
-from clinray.records.plain_text import with_plain_text
 from clinray.records.revisions import REPLACED, latest_versions
 from clinray.records.schema import REPLACES, STAMPED_NOTES, SUMMARY, oldest_first
 from clinray.records.sources.source import Source

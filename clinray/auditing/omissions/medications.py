@@ -21,7 +21,7 @@ _AS_NEEDED = frozenset(("needed", "required"))
 
 def missing(history: History, draft: Draft) -> Iterator[Passage]:
     listed = [each for each in draft.sentences if each.section == AT_DISCHARGE]
-    for drug, course in history.remembered(_changes):
+    for drug, course in history.remembered(changes):
         said = draft.naming(drug)
         if course.stopped:  # If it is listed all the same, that is an error, and is flagged as one.
             told = any(each in listed or _is_stopped(each, drug) for each in said)
@@ -55,7 +55,8 @@ def _is_dosed(sentence: Passage, drug: Concept) -> bool:
     return any(order.mention.concept == drug and order.doses and order.frequencies for order in orders_in(sentence))
 
 
-def _changes(history: History) -> list[tuple[Concept, Course]]:
+def changes(history: History) -> list[tuple[Concept, Course]]:
+    """The drugs that the patient takes otherwise than before the admission."""
     courses = ((drug, course_of(history, drug)) for drug in drugs_of(history))
     return [(drug, course) for drug, course in courses if course.last and _is_change(history, course, course.last)]
 

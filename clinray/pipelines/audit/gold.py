@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.auditing.known_errors import best_threshold, flag_scores, judged_sentences, omission_scores
+from clinray.auditing.reviews import ERRORS, OMITTED, Review
 from clinray.errors import InputError
 from clinray.options.audit import AuditOptions
+from clinray.pipelines.audit.review_files import as_known, read_review
 from clinray.pipelines.provenance.corpus import of_admissions
 from clinray.pipelines.runtime.folder import RECORD
 from clinray.records.files import values
@@ -28,16 +30,24 @@ _ELSEWHERE = "no error in --gold lies within an audited summary; check its ids a
 class Verdicts:
     errors: pa.Table | None = None
     omissions: pa.Table | None = None
+    review: Review | None = None  # if they come from the review page; then only the summaries that are done count
 
     def check_ids(self, drafts: pa.Table) -> None:
         """Before the checker's hours, and not after them."""
-        if self.errors and not pc.any(pc.is_in(summary_keys(self.errors), summary_keys(drafts, "note_id"))).as_py():
+        keys = summary_keys(drafts, "note_id")
+        if self.errors and not pc.any(pc.is_in(summary_keys(self.errors), keys)).as_py():
             raise InputError(_ELSEWHERE)
+        if self.review and not {"\0".join(each.summary) for each in self.review.verdicts} & set(keys.to_pylist()):
+            raise InputError("no verdict in --gold is of an audited summary; check that it belongs to these drafts")
 
     def judge(
         self, summaries: pa.Table, flags: pa.Table, omitted: pa.Table
     ) -> tuple[dict[str, pa.Table], Counter[str]]:
         """The sentences of some `summaries`, which are notes, and sums for the rest. `flags` are of any score."""
+        if self.review:
+            done = pa.array(map("\0".join, self.review.done), pa.string())
+            summaries = summaries.filter(pc.is_in(summary_keys(summaries, "note_id"), done))
+            omitted = omitted.filter(pc.is_in(summary_keys(omitted), done))
         tables, sums, keys = {}, Counter[str](), summary_keys(summaries, "note_id")
         if self.errors is not None:
             lengths = pc.utf8_length(summaries["text"]).take(pc.index_in(summary_keys(self.errors), keys))
@@ -64,6 +74,13 @@ class Verdicts:
 
 def read_verdicts(source: Source, options: AuditOptions, admissions: pa.Array | None) -> Verdicts:
     errors, omissions = (Location.of(path) if path else None for path in (options.gold, options.gold_omissions))
+    if errors and (review := read_review(source.reader, errors)):
+        source.files.append(errors)
+        if not review.done:
+            return Verdicts(review=review)
+        known = _read(source, omissions, "source") if omissions else as_known(review, OMITTED, "source")
+        wrong = as_known(review, ERRORS, "summary")
+        return Verdicts(of_admissions(wrong, admissions), of_admissions(known, admissions), review)
     if errors and not omissions and not (errors.parent / RECORD).exists():  # A run's own omissions are no verdicts.
         beside = errors.parent / f"omissions.{errors.name.partition('.')[2]}"
         omissions = beside if beside.exists() else None

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from clinray.steps.steps import Step
 
 _STEPS = "auditing"
-_PUBLISHED = ("flags", "omissions", "event_notes", "skipped")
+_PUBLISHED = ("flags", "omissions", "medications", "event_notes", "skipped")
 _DECIDE_SCORES = ("checker", "checker_model", "lexicon", "headings")
 
 
@@ -115,6 +115,8 @@ def _metrics(results: Results, options: AuditOptions, checker: str | Server, aud
     metrics["omissions"] = {kind: kinds[kind] for kind in KINDS}
     for row in summaries.group_by("group").aggregate([("omissions", "mean"), ("harm", "mean")]).to_pylist():
         metrics["groups"][row["group"]] |= {"mean_omissions": row["omissions_mean"], "mean_harm": row["harm_mean"]}
-    sentences = results.whole("sentences") if options.gold else None
+    sentences = results.whole("sentences") if auditor.verdicts.errors is not None else None
     gold = auditor.verdicts.scores(sentences, results.counted("gold"), auditor.threshold, options.seed)
+    if auditor.verdicts.review:
+        gold["review"] = auditor.verdicts.review.scores(summaries, options.seed)
     return metrics | ({"gold": gold} if gold else {})

@@ -15,6 +15,7 @@ from clinray.auditing.audit import audit_admission
 from clinray.auditing.checkers import Checker
 from clinray.auditing.flags import FLAGS
 from clinray.auditing.omissions import OMISSIONS
+from clinray.auditing.reconciliation import MEDICATIONS
 from clinray.auditing.summaries import AUDITED
 from clinray.pipelines.audit.checking import CheckerFailed, Remembering
 from clinray.pipelines.audit.gold import Verdicts
@@ -27,6 +28,7 @@ from clinray.report.provenance.review import review_list
 from clinray.text.clinical.lexicon import Lexicon
 
 _SCHEMAS = {"flags": FLAGS, "omissions": OMISSIONS, "summaries": AUDITED, "event_notes": NOTES}
+_SCHEMAS["medications"] = MEDICATIONS
 _CHECKED, _UNCHECKED = 4, 100  # the most admissions in a piece, with and without a checker
 _PIECES = 64  # that a small job with a checker is cut into, if it has the admissions
 _IN_A_SHARD = 100  # admissions, about

@@ -32,7 +32,11 @@ def flag_counts(summaries: pa.Table, seed: int) -> dict[str, Any]:
 
 def for_tracking(metrics: dict[str, Any]) -> dict[str, Any]:
     """Categories and groups are the user's own words, so they stay out of MLflow."""
-    return {name: value for name, value in metrics.items() if name not in ("tables", "copies", "groups", "left_out")}
+    return {
+        name: for_tracking(value) if isinstance(value, dict) else value
+        for name, value in metrics.items()
+        if name not in ("tables", "copies", "groups", "left_out")
+    }
 
 
 def _total(column: pa.ChunkedArray) -> int:

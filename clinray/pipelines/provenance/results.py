@@ -17,8 +17,9 @@ from clinray.errors import InputError
 from clinray.options.provenance import SummaryOptions
 from clinray.pipelines.provenance.corpus import Corpus, Piece
 from clinray.pipelines.runtime.job import Job
-from clinray.report.provenance.pages import fitting, make_pages, wanted_pages
+from clinray.report.provenance.pages import CHARTS, Pages, fitting, make_pages
 from clinray.report.provenance.review import summary_keys, write_review
+from clinray.report.shelf import write_shelf
 from clinray.text.segment.sections import Headings
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 PAGES = "pages"  # the steps that make them
 _ROWS = 50_000  # held at a time
 _LISTED = 1000  # rows of a table in the report
-_SHOWN = ("matches", "flags", "omissions", "copies", "event_notes")
+_SHOWN = ("matches", "flags", "omissions", "medications", "copies", "event_notes")
 
 
 class Results:
@@ -123,26 +124,30 @@ class Results:
             yield pa.ipc.open_stream(file.read_bytes()).read_all().sort_by("rank")
             file.unlink()
 
-    def pages(self, headings: Headings) -> list[dict[str, Any]]:
-        """The reader's pages, made by the workers."""
-        requested, corpus = bool(self.options.admissions), self.corpus
-        wanted = wanted_pages(self.summaries, requested)
-        rows = np.flatnonzero(pc.is_in(self.summaries["admission_id"], pa.array(list(wanted))))
+    def pages(self, headings: Headings) -> Pages:
+        """The reader's pages, made by the workers. Those that the report has no room for are written beside it."""
+        corpus = self.corpus
         work = [
-            (self.pieces[number], self.steps[number], self.summaries.take(rows[self._step_of[rows] == number]))
-            for number in np.unique(self._step_of[rows])
+            (self.pieces[number], self.steps[number], self.summaries.filter(self._step_of == number))
+            for number in np.unique(self._step_of)
         ]
 
         def make(number: int, step: "Step") -> None:
             piece, done, summaries = work[number]
             tables = {name: table for name, table in done.tables().items() if name in _SHOWN}
-            pages = make_pages(corpus.read(piece).notes, tables, summaries, wanted, headings)
-            sizes = {page["admission"]: sum(len(note["text"]) for note in page["notes"]) for page in pages}
-            step.finish({"pages": pa.table({"json": pa.array(map(json.dumps, pages), pa.large_string())})}, sizes)
+            pages, entries = make_pages(corpus.read(piece).notes, tables, summaries, headings)
+            sizes = dict(zip(pages["id"].to_pylist(), pc.binary_length(pages["json"]).to_pylist(), strict=True))
+            step.finish({"pages": pages}, {"sizes": sizes, "entries": entries})
 
-        sizes, places = dict[str, int](), dict[str, tuple["Step", int]]()
-        for step in self.job.runner.map(PAGES, len(work), make):
-            sizes |= (own := step.facts)
-            places |= {admission: (step, row) for row, admission in enumerate(own)}
-        chosen = wanted if requested else fitting({admission: sizes[admission] for admission in wanted})
-        return [json.loads(step.table("pages")["json"][row].as_py()) for step, row in map(places.__getitem__, chosen)]
+        steps, inline = self.job.runner.map(PAGES, len(work), make), list[dict[str, Any]]()
+        facts = [step.facts for step in steps]
+        sizes = {admission: size for own in facts for admission, size in own["sizes"].items()}
+        fits = pc.field("id").isin(sorted(fitting(self.summaries, sizes)))
+
+        def others() -> Iterator[pa.Table]:
+            for pages in (step.table("pages") for step in steps):
+                inline.extend(map(json.loads, pages.filter(fits)["json"].to_pylist()))
+                yield pages.filter(~fits)
+
+        files = write_shelf(self.job.results / CHARTS, others())
+        return Pages.of(inline, files, [entry for own in facts for entry in own["entries"]])

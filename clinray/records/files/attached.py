@@ -54,7 +54,9 @@ class Attached:
             ) from None
 
     def text(self, file: Location) -> str:
-        return read_attachment(file).decode(encoding_of(file, self.encoding)).removeprefix("\ufeff")
+        if "\0" in (text := read_attachment(file).decode(encoding_of(file, self.encoding))).rstrip("\0"):
+            raise UnicodeError  # UTF-16 without its mark, or no text at all
+        return text.removeprefix("\ufeff")
 
 
 def is_text(file: Location) -> bool:

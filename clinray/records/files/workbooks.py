@@ -45,6 +45,10 @@ class Workbook:
             raise InputError(
                 f"{file.name} has several sheets that could be the table, with different columns; keep one"
             )
+        if len(header) > 2 and any(not named(own) and len(own) == len(header) for own in headers.values()):
+            raise InputError(
+                f"{file.name} seems to go on in a sheet with no header; add the header, or drop that sheet"
+            )
         return cls(file, header, {title: tops[title].index(own) + 1 for title, own in headers.items() if own == header})
 
     @property

@@ -24,7 +24,8 @@ def stays_of_visits(visits: pa.Table, deaths: pa.Table) -> tuple[dict[str, Any],
     """Columns of stays, and masks of those to leave out, by reason. Without any record of a death there are no labels.
 
     `visits` has admission_id, patient_id, start, end, inpatient, and discharged_dead, which is null without a
-    destination. `deaths` has patient_id and death, which is null where its date is unknown.
+    destination. `deaths` has patient_id and death, which is null where its date is unknown. Where times have zones,
+    `days_end` is when the last day ended there.
     """
     stays = {name: visits[name] for name in ("patient_id", "start", "end")} | {"stay_id": visits["admission_id"]}
     left_out = {NOT_INPATIENT: pc.invert(visits["inpatient"])}
@@ -47,10 +48,12 @@ def _placed(deaths: pa.Table, visits: pa.Table) -> tuple[pa.ChunkedArray, pa.Chu
 
     A person should have one row. Of several, Themis prefers the death at discharge, so any one may count.
     """
-    spans = visits.select(["admission_id", "patient_id", "start", "end"])
+    zoned = ["days_end"] if "days_end" in visits.column_names else []
+    spans = visits.select(["admission_id", "patient_id", "start", "end", *zoned])
     pairs = spans.join(deaths.drop_null(), "patient_id", join_type="inner")
     before = pc.less(midnight_as_date(pairs["death"]), pairs["start"])
-    during = pairs.filter(pc.and_not(died_by(pairs["death"], pairs["end"]).fill_null(True), before))
+    in_time = died_by(pairs["death"], pairs["end"], *pairs.select(zoned).columns)
+    during = pairs.filter(pc.and_not(in_time.fill_null(True), before))
     first = look_up(visits["admission_id"], during.sort_by("death"), "admission_id")["death"]
     return first, pc.is_in(visits["admission_id"], pairs["admission_id"].filter(before).combine_chunks())
 

@@ -10,7 +10,9 @@ from clinray.auditing.checkers import NO_CHECKER
 from clinray.auditing.findings import UNSUPPORTED
 from clinray.report.page import render
 from clinray.report.provenance.closing import caveats, tallied
+from clinray.report.provenance.pages import Pages
 from clinray.report.provenance.whole import reviewing
+from clinray.report.terminal import with_interval
 
 REFIT = "refit.yaml"
 
@@ -21,7 +23,7 @@ def write_audit_report(
     summaries: pa.Table,
     review: list[dict[str, Any]],
     omissions: list[dict[str, Any]],
-    pages: list[dict[str, Any]],
+    pages: Pages,
     *,
     source: str,
 ) -> None:
@@ -53,10 +55,26 @@ def audit_lines(metrics: Mapping[str, Any]) -> list[str]:
     if "flags" in gold:
         lines.append(f"Gold:      {_rates(gold['flags'])}")
         lines.append(f"Refit:     {_refit(gold['refit'])}")
+    if review := gold.get("review"):
+        lines += _review_lines(review)
     if omitted := gold.get("omissions"):
         found, known, others = (omitted[name] for name in ("found", "known", "others"))
         lines.append(f"Known:     {found:,} of {known:,} omissions found, and {others:,} others listed")
     return lines + (["", *left_out] if (left_out := _caveats(metrics)) else [])
+
+
+def _review_lines(review: Mapping[str, Any]) -> list[str]:
+    flags, agreement, overall = review["flags"], review["agreement"], review["all"]
+    lines = [f"Reviewed:  {overall['summaries']:,} summaries done, and {flags['judged']:,} flags judged"]
+    if overall["summaries"]:
+        errors, omissions = (with_interval(overall[name], ".2f") for name in ("errors", "omissions"))
+        lines.append(f"Confirmed: {errors} errors and {omissions} omissions per summary")
+    if flags["judged"]:
+        lines.append(f"Precision: {with_interval(flags['precision'], '.2f')} of the judged flags are errors")
+    if agreement["judged"]:
+        share, kappa = (with_interval(agreement[name], ".2f") for name in ("share", "kappa"))
+        lines.append(f"Agreement: {share}, and kappa {kappa}, on {agreement['judged']:,} findings that several judged")
+    return lines
 
 
 def _rates(scores: Mapping[str, Any]) -> str:

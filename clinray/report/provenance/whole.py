@@ -11,6 +11,7 @@ from clinray.provenance.evaluation.top_match import COLUMNS
 from clinray.report.page import render
 from clinray.report.provenance.closing import caveats
 from clinray.report.provenance.figures import copies_figure, flow_figure, groups_figure
+from clinray.report.provenance.pages import Pages
 
 _LISTED_SUMMARIES = 500
 
@@ -20,7 +21,7 @@ def write_report(
     metrics: Mapping[str, Any],
     summaries: pa.Table,
     review: list[dict[str, Any]],
-    pages: list[dict[str, Any]],
+    pages: Pages,
     *,
     source: str,
     encoder: str,
@@ -44,24 +45,19 @@ def write_report(
 
 
 def reviewing(
-    metrics: Mapping[str, Any], summaries: pa.Table, review: list[dict[str, Any]], pages: list[dict[str, Any]]
+    metrics: Mapping[str, Any], summaries: pa.Table, review: list[dict[str, Any]], pages: Pages
 ) -> dict[str, Any]:
     """What `reviewing.html` needs."""
-    shown = [
-        summary | {"page": n, "admission": page["admission"]}
-        for n, page in enumerate(pages)
-        for summary in page["summaries"]
-    ]
     return {
         "synthetic": metrics["synthetic"],
-        "scripts": ("notes.js", "reader.js"),
+        "scripts": ("notes.js", "shelf.js", "verdicts.js", "lists.js", "reader.js"),
         "metrics": metrics,
         "messages": MESSAGES,
         "unsupported": UNSUPPORTED,
         "differing": _differing(metrics["flags"]),
-        "pages": pages,
-        "shown": sorted(shown, key=lambda summary: summary["rank"]),
-        "readable": {summary["rank"] for summary in shown},
+        "pages": pages.inline,
+        "index": pages.index,
+        "secret": pages.secret,
         "summaries": [row | {"differing": _differing(row)} for row in summaries[:_LISTED_SUMMARIES].to_pylist()],
         "review": review,
         "groups_figure": groups_figure(metrics["groups"]),

@@ -37,7 +37,8 @@ function reveal(box) {
 
 // One note of an admission at a time, with its old text dimmed. A click on copied text goes to where it was first written.
 class NotePane {
-  constructor(pane) {
+  constructor(pane, onshow = () => {}) {
+    this.onshow = onshow;
     this.choice = element("select", { ariaLabel: "Note", onchange: () => this.show(this.choice.value) });
     this.dim = element("input", { type: "checkbox", checked: true, onchange: () => this.show(this.note?.id, this.spans) });
     this.box = element("div", { className: "text", tabIndex: 0, ariaLabel: "Note text", onclick: (event) => this.follow(event) });
@@ -65,6 +66,7 @@ class NotePane {
     });
     paint(this.box, this.note?.text ?? "", [...old, ...spans]);
     reveal(this.box);
+    this.onshow();
   }
 
   say(message) {

@@ -173,7 +173,7 @@ def test_each_hour_scores_those_still_at_risk():
         ({"label": "high"}, {"task": "regression"}, "column label: not a number"),
         ({"label": lambda stays: [["a", "b"][: 1 + told] for told in stays.told]}, {}, 'add task="multilabel"'),
         ({"label": lambda stays: stays.gravity}, {"task": "regression", "threshold": "alerts=5"}, "two classes"),
-        ({}, {"site": "hospital"}, "no column hospital"),
+        ({}, {"site": "hospital"}, "no stay has a hospital"),
     ],
 )
 def test_what_would_leak_or_mislead_is_refused(changes, options, message):
@@ -215,7 +215,8 @@ def test_it_gives_the_jobs_model_and_the_jobs_read_each_others_results(
     one_table = pd.concat(
         [notes.merge(stays[["stay_id", "start", "ward_id"]], left_on="admission_id", right_on="stay_id"), events]
     ).astype({"time": str, "start": str})
-    expected = trained.predict(notes, stays, events)["probability"].to_pylist()
+    by_id = trained.predict(notes, stays, events).to_pandas().set_index("stay_id").probability
+    expected = by_id[one_table[one_table.variable.isna()].stay_id.unique()].tolist()
     address = f"models:/risk/{logged.version}"
     assert mlflow.pyfunc.load_model(address).predict(one_table).probability.tolist() == pytest.approx(expected)
     assert [row["probability"] for row in served(address, one_table)] == pytest.approx(expected)

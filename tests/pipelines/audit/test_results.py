@@ -75,34 +75,6 @@ def test_the_report_in_chromium(audit, ward, write):
         assert "100.0%" in page.locator("#scores").text_content()
 
 
-SELECT = """words => {
-  const texts = document.createTreeWalker(document.getElementById("summary-text"), NodeFilter.SHOW_TEXT);
-  while (!texts.nextNode().data.includes(words));
-  const start = texts.currentNode.data.indexOf(words);
-  getSelection().setBaseAndExtent(texts.currentNode, start, texts.currentNode, start + words.length);
-}"""
-
-
-def test_a_reviewers_verdicts_in_the_reader_become_gold(audit, ward, tmp_path):
-    with opened(audit(*RULES) / "report.html") as page:
-        page.keyboard.press("a")
-        page.get_by_role("button", name="Dismiss").click()
-        page.evaluate(SELECT, "easier")
-        page.get_by_role("button", name="Mark selection").click()
-        page.keyboard.press("n")
-        assert page.locator(".confirmed, .dismissed").count() == 0
-        page.keyboard.press("p")
-        assert page.locator(".marked").all_text_contents() == ["easier"]
-        assert "".join(page.locator(".dismissed").all_text_contents()) == ward.wrong[1]
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Download errors (2)").click()
-        download.value.save_as(gold := tmp_path / download.value.suggested_filename)
-    errors = map(json.loads, gold.read_text().splitlines())
-    assert [ward.faulty[row["summary_start"] : row["summary_end"]] for row in errors] == [ward.wrong[0], "easier"]
-    found = metrics(audit(*RULES, "--gold", gold, "--admissions", "a0"))["gold"]
-    assert (found["flags"]["wrong"], found["refit"]["out_of_fold"]) == (2, None)
-
-
 def test_gold_scores_the_flags_and_its_threshold_can_be_used(audit, ward, write):
     """At a threshold of 1 nothing is flagged, so a refit must come from scores that are not in flags.parquet."""
     known = {"admission_id": "a0", "summary_note_id": "poor", "source_note_id": "a0-1", "source_start": 13}

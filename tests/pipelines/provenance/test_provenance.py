@@ -169,6 +169,7 @@ def test_the_reader_in_chromium(audited, clinray_without_ray, ward, tmp_path):
         assert (current("#source"), page.locator(".differs").all_text_contents()) == (finding(0), ["right", "left"])
         page.locator("#summary-text").get_by_text("Sodium 131").click()
         assert current("#source") == "Sodium: 131 mEq/L"
+        page.locator("#detail").evaluate("bar => bar.scrollIntoView()")
         page.keyboard.press("r")
         page.keyboard.press("n")
         page.keyboard.press("a")

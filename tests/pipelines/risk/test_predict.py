@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import clinray
+from tests.browser import opened
 from tests.tables import note, read_csv, stay, write_tables
 
 MAPPINGS = ["--category", "Discharge summary=EOS", "--column", "text=body"]
@@ -48,7 +49,8 @@ def test_new_data_is_read_as_the_training_data_was(clinray_without_ray, model, t
     assert metrics["cohort"]["notes"] == {"Discharge summary": 60}
     assert metrics["split"] == "Validation on patients that the model did not learn from"
     from_python = clinray.load_model(model).predict(read_csv(data / "notes.csv"), read_csv(data / "stays.csv"))
-    np.testing.assert_allclose(from_python["probability"], predictions["probability"], atol=1e-6)
+    assert from_python["stay_id"].to_pylist() == [row["stay_id"] for row in read_csv(data / "stays.csv")]
+    np.testing.assert_allclose(from_python.sort_by("stay_id")["probability"], predictions["probability"], atol=1e-6)
 
 
 def test_a_returning_patient_is_marked_and_not_scored(clinray_without_ray, model, tmp_path):
@@ -58,7 +60,8 @@ def test_a_returning_patient_is_marked_and_not_scored(clinray_without_ray, model
     seen = predictions.filter(predictions["seen_in_training"])["patient_id"].to_pylist()
     assert sorted(seen) == [f"MRN{n}" for n in range(70, 90)]
     assert metrics["cohort"]["stays"] == 40
-    assert (out / "report.html").read_text().count('"seen": true') == 20
+    with opened(out / "report.html") as page:
+        assert page.evaluate("[...stays.values()].filter((stay) => stay.seen).length") == 20
     assert "external" not in (out / "validation.html").read_text().lower()
     _, metrics = scored(out := clinray_without_ray(*options, "--other-hospital"))
     assert metrics["cohort"]["stays"] == 60

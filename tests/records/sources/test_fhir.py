@@ -102,3 +102,34 @@ def test_syntheas_export_is_prepared_and_traced(prepare, clinray_without_ray, op
     drafts = write_csv(tmp_path / "drafts.csv", [{k: row[k] for k in ("admission_id", "text")} for row in chosen])
     links = rows(clinray_without_ray("provenance", "--data", data, "--summaries", drafts), "matches")
     assert {link["source_note_id"] for link in links} >= {row["note_id"] for row in chosen}
+
+
+def test_text_that_was_changed_or_signed_late_is_not_read_early(prepare, export):
+    late = instant(hour(90))
+    corrected = {"resourceType": "DiagnosticReport", "id": "r", "status": "corrected", "issued": late, **OF_S0}
+    signing = [
+        {"url": "http://hl7.org/fhir/us/core/StructureDefinition/us-core-authentication-time", "valueDateTime": late}
+    ]
+    parts = [{"attachment": attachment(text)} for text in ("Findings", "Impression")]
+    found = prepare(
+        export(
+            corrected | {"presentedForm": [attachment("text twin")]},
+            document(note("twin", "s0")),
+            document(note("amended", "s0"), docStatus="amended", meta={"lastUpdated": late}),
+            document(note("untimed", "s0"), docStatus="amended"),
+            document(note("signed", "s0"), extension=signing),
+            document(note("parts", "s0"), content=[*parts, {"attachment": attachment("<p>Both</p>", "text/html")}]),
+        )
+    )
+    assert further(found) == {"parts": "Findings\n\nImpression"}
+
+
+@pytest.mark.parametrize(
+    ("end", "death", "label"),
+    [("30T20:00", "31T15:00:00-05:00", 0), ("30T20:00", "31", 0), ("30T10:00", "30T22:00:00-05:00", 1)],
+)
+def test_the_last_day_of_a_stay_is_the_hospitals(prepare, export, end, death, label):
+    period = {"start": "2150-03-20T05:00:00-05:00", "end": f"2150-03-{end}:00-05:00"}
+    patient = {"resourceType": "Patient", "id": "p-x", "deceasedDateTime": f"2150-03-{death}"}
+    data = export(patient, encounter(stay("x"), period=period, hospitalization={}), document(note("n", "x")))
+    assert prepare(data).stays["x"]["label"] == label

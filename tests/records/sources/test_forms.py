@@ -108,7 +108,8 @@ def test_each_form_gives_the_cohort_and_text_of_a_clean_csv(prepare, tmp_path, f
 
     (tmp_path / "export").mkdir()
     clean = prepare(write_tables(tmp_path / "clean", stays=STAYS, notes=NOTES))
-    assert len(clean.notes) == 12 and clean.notes["n0x2"]["text"] == NOTES[0]["text"]
+    assert len(clean.notes) == 12
+    assert clean.notes["n0x2"]["text"] == NOTES[0]["text"]
     assert essence(prepare(FORMS[form](tmp_path / "export"))) == essence(clean)
 
 
@@ -170,3 +171,41 @@ def test_a_notes_file_must_be_small_and_within_the_folder(prepare, tmp_path, mon
     write_csv(data / "notes.csv", [{"note_id": "n", "admission_id": "s0", "time": hour(1), "file": "../outside.txt"}])
     with pytest.raises(InputError, match="within this table's folder"):
         prepare(data)
+
+
+FONTS = r"{\rtf1\ansi{\fonttbl{\f0\fcharset0 Arial;}{\f1\froman\fcharset2 Symbol;}{\f2\fcharset2 Wingdings;}}"
+BOX = r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres%d}}}{\fldrslt}}"
+
+
+@pytest.mark.parametrize(
+    ("stored", "seen"),
+    [
+        (FONTS + r"50 {\f1 m}g, K \f1\'b3\f0  5 m}", "50 µg, K ≥ 5 m"),
+        (FONTS + r"50 {\f1\u-3987\'6d}g}", "50 µg"),
+        (FONTS + r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt}}g}', "50 µg"),
+        ('<p>50 <span style="font-family: Symbol">m</span>g</p>', "50 µg"),
+        (FONTS + r"Has {\strike no }pain, {\deleted left}{\revised right} leg}", "Has pain, right leg"),
+        ("<p>Has <s>no </s>pain</p>", "Has pain"),
+        (FONTS + r"12 x10{\super 9}/L on the 3{\super rd}}", "12 x10^9/L on the 3rd"),
+        ("<p>10<sup>9</sup>/L</p>", "10^9/L"),
+        (FONTS + f"{BOX % 1} DNR {BOX % 0} Full}}", "☒ DNR ☐ Full"),
+        ("<p><input type=checkbox checked>DNR <input type=checkbox>Full</p>", "☒ DNR ☐ Full"),
+        ("<p>Code <select><option>Full<option selected>DNR</select></p>", "Code DNR"),
+        (FONTS + r"First}" + FONTS + "Addendum}ocf_blob", "First\nAddendum"),
+        ((FONTS + r"One\par two}").replace("\\", "\\E\\"), "One\ntwo"),
+        (r"A\T\P\.sp\5 \XC2B5\g", "A&P\n5 µg"),
+        (r"fever\chills\nausea\night sweats", r"fever\chills\nausea\night sweats"),
+        ("He typed </script> and <b>.", "He typed </script> and <b>."),
+    ],
+)
+def test_formatting_that_carries_meaning_is_kept(stored, seen):
+    assert clinray.plain_text(stored) == seen
+
+
+@pytest.mark.parametrize(
+    "saved", [["20150320120000", "21500321120000", "21500325120000"], ["2150-03-20", "2150-03-21", "2150-03-22 00:00"]]
+)
+def test_a_time_of_saving_is_never_taken_for_an_earlier_one(prepare, tmp_path, saved):
+    notes = [note("r", "s0", 2, text=f"version {n}", revision=time) for n, time in enumerate(saved)]
+    found = prepare(write_tables(tmp_path / "export", stays=STAYS, notes=[*notes, *NOTES]))
+    assert [row["text"] for name, row in found.notes.items() if name.startswith("r")] == ["version 1"]

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import codecs
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from email.message import Message
@@ -19,7 +20,9 @@ from clinray.records.schema import LEFT_OUT, REPLACES, SUMMARY, is_summary
 from clinray.records.sources.fhir.resources import File, Resource, names_of, referred
 
 KINDS = ("DocumentReference", "DiagnosticReport")
-COLUMNS = ["note_id", "encounter", "patient_id", "category", "date", "created", "changed", REPLACES, LEFT_OUT, "text"]
+COLUMNS = ["note_id", "encounter", "patient_id", "category", "date", REPLACES, LEFT_OUT, "text"]
+COLUMNS += (LATER := ["created", "changed", "signed", "began"])  # times before which a note cannot have been read
+_CHANGED, _RETRACTED = {"amended", "corrected", "appended"}, {"entered-in-error", "cancelled"}
 _TEXTS = ("text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf")  # the best first
 _REPORT = "DiagnosticReport/"  # Ids are unique only within a kind.
 _NOT_TEXT, _ELSEWHERE = "Attachment is not text, such as a scan or a PDF", "Attachment is not in the export"
@@ -33,6 +36,7 @@ class Documents:
     files: Sequence[File]
     attached: Attached
     binaries: Mapping[str, list[dict[str, Any]]]  # for each Binary of the export, the notes that are waiting for it
+    twins: Mapping[str, dict[str, Any]]  # see `twins_of`
 
     @property
     def header(self) -> list[str]:
@@ -72,23 +76,43 @@ class Documents:
             return None
         row, why = _of_report(resource) if is_report else _of_reference(resource), _NOT_TEXT
         row["patient_id"] = referred(resource, resource.get("subject"), "Patient")
-        if {resource.get("status"), resource.get("docStatus")} & {"entered-in-error", "cancelled"}:
+        statuses = {resource.get("status"), resource.get("docStatus")}
+        if statuses & _CHANGED:  # The export has only the text as it is now.
+            row["changed"] = resource.get("meta", {}).get("lastUpdated")
+        for form in forms if self.twins else ():
+            row |= self.twins.get(_content_key(resource, form), {})
+        if statuses & _RETRACTED or LEFT_OUT in row:
             return row | {LEFT_OUT: "Retracted"}, None
-        if {resource.get("status"), resource.get("docStatus")} & {"amended", "corrected", "appended"}:
-            row["changed"] = resource.get("meta", {}).get("lastUpdated")  # The export has only the text as it is now.
+        is_timed = is_report or row.get("changed") or not statuses & _CHANGED
+        row |= {} if is_timed else dict.fromkeys(["date", *LATER])
         contained = {f"#{own.get('id')}": own for own in resource.get("contained", [])}
-        # Several attachments are one document in several formats.
-        for form in sorted(
-            (own for own in forms if _kind(own)[0] in _TEXTS), key=lambda own: _TEXTS.index(_kind(own)[0])
-        ):
-            row["created"], url, why = form.get("creation"), form.get("url", ""), _ELSEWHERE
-            if "data" in form or url in contained:
-                return row | _content(form if "data" in form else contained[url]), None
-            if (binary := referred(resource, url, "Binary")) in self.binaries:
-                return row, binary
-            if file := self.attached.find(unquote(url)):
-                return row | _decoded(read_attachment(file), form), None
+        for kind in _TEXTS:  # Attachments of one type are parts of the note, and the other types repeat them.
+            parts = []
+            for form in (own for own in forms if _kind(own)[0] == kind):
+                row["created"], url, why = form.get("creation") if is_timed else None, form.get("url", ""), _ELSEWHERE
+                if "data" in form or url in contained:
+                    parts.append(_content(form if "data" in form else contained[url]))
+                elif (binary := referred(resource, url, "Binary")) in self.binaries:
+                    return row, binary
+                elif file := self.attached.find(unquote(url)):
+                    parts.append(_decoded(read_attachment(file), form))
+            if texts := list(dict.fromkeys(part["text"] for part in parts if "text" in part)):
+                return row | {"text": "\n\n".join(texts)}, None
+            why = parts[0][LEFT_OUT] if parts else why
         return row | {LEFT_OUT: why}, None
+
+
+def twins_of(report: Resource) -> dict[str, dict[str, Any]]:
+    """If a report was changed or retracted, so was the document that offers the same attachment."""
+    if (status := report.get("status")) not in _CHANGED | _RETRACTED:
+        return {}
+    change = {LEFT_OUT: "Retracted"} if status in _RETRACTED else {"signed": report.get("issued")}
+    return {_content_key(report, form): change for form in report.get("presentedForm", [])}
+
+
+def _content_key(resource: Resource, form: Resource) -> str:
+    content = f"{referred(resource, resource.get('subject'), 'Patient')} {form.get('data') or form.get('url')}"
+    return hashlib.sha256(content.encode()).hexdigest()
 
 
 def without_copies(notes: pa.Table) -> pa.Table:
@@ -113,7 +137,7 @@ def _cells(rows: list[dict[str, Any]], columns: list[int]) -> list[pa.Array]:
 
 
 def _of_reference(resource: Resource) -> dict[str, Any]:
-    context = resource.get("context", {})
+    context, signer = resource.get("context", {}), resource.get("authenticator", {})
     replaced = (
         referred(resource, own.get("target"), "DocumentReference")
         for own in resource.get("relatesTo", [])
@@ -127,8 +151,17 @@ def _of_reference(resource: Resource) -> dict[str, Any]:
         ),
         "category": _category(resource.get("type"), resource.get("category", [])),
         "date": resource.get("date") if is_dated else context.get("period", {}).get("end"),
+        "signed": max(_signing_times([*resource.get("extension", []), *signer.get("extension", [])]), default=None),
+        "began": context.get("period", {}).get("start") if is_dated else None,
         REPLACES: "\n".join(filter(None, replaced)) or None,
     }
+
+
+def _signing_times(extensions: list[Resource]) -> Iterator[str]:
+    """US Core has an extension for when a note was authenticated, and vendors have their own."""
+    for own in extensions:
+        if "authentication" in own.get("url", "") and (time := own.get("valueDateTime") or own.get("valueInstant")):
+            yield time
 
 
 def _of_report(resource: Resource) -> dict[str, Any]:

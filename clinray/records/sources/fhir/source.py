@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from itertools import islice
@@ -29,7 +30,7 @@ from clinray.records.sources.source import Source
 from clinray.records.sources.visits import says_died, stays_of_visits
 
 _INPATIENT, _ELSEWHERE = ["IMP", "ACUTE", "NONAC"], ["AMB", "HH", "VR", "FLD"]
-_DIED_CODES = {"20", "40", "41", "42"}  # the NUBC's, which US Core uses
+_DIED_CODES = {"20", "40", "41", "42", "371828006"}  # the NUBC's, which US Core uses, and SNOMED CT's
 _NEVER_WAS = ("entered-in-error", "cancelled", "planned")
 _PART_BYTES, _ROWS = 64 << 20, 65_536
 _EVENT_KINDS = ("Observation", "AllergyIntolerance", *events.MEDICATIONS)
@@ -58,19 +59,18 @@ class Fhir(Source):
             ]
             if not any(file.may_hold(documents.KINDS) for file in noted):
                 raise InputError(f"{folder} has no notes; export DocumentReference or DiagnosticReport too")
-            cells = documents.Documents(
-                [], Attached(folder if folder.is_folder() else folder.parent, "utf-8"), binaries
-            )
+            attached = Attached(folder if folder.is_folder() else folder.parent, "utf-8")
+            cells = documents.Documents([], attached, binaries, self._twins)
             for resource in self._resources(documents.KINDS) if binaries else ():
                 if (found := cells.note_of(resource)) and found[1]:
                     binaries[found[1]].append(found[0])
         columns = dict.fromkeys(documents.COLUMNS, values.strings) | {"note_id": KEY, "text": values.texts}
-        columns |= {"date": self._stamps} | dict.fromkeys(["created", "changed"], self._readable_times)
+        columns |= {"date": self._stamps} | dict.fromkeys(documents.LATER, self._readable_times)
         positions = {name: number for number, name in enumerate(documents.COLUMNS)}
         self.note_parts = [
             Part(
                 group[0].location,
-                documents.Documents(group, cells.attached, binaries),
+                replace(cells, files=group),
                 "utf-8",
                 positions,
                 columns,
@@ -98,8 +98,8 @@ class Fhir(Source):
     def _survey(self) -> dict[str, list[dict[str, Any]]]:
         """Read all that is small. Returns an empty list for each Binary."""
         encounters, patients, binaries = dict[str, dict[str, Any]](), dict[str, Resource](), dict[str, list[Any]]()
-        self._drugs: dict[str, str | None] = {}
-        for resource in self._resources(("Encounter", "Patient", "Medication", "Binary")):
+        self._drugs, self._twins = dict[str, str | None](), dict[str, dict[str, Any]]()
+        for resource in self._resources(("Encounter", "Patient", "Medication", "Binary", "DiagnosticReport")):
             kind, name = resource["resourceType"], resource.get("id", "")
             if kind == "Encounter":
                 own = _visit(resource)
@@ -114,8 +114,10 @@ class Fhir(Source):
                 }
             elif kind == "Medication":
                 self._drugs[name] = name_of(resource.get("code"))
-            else:
+            elif kind == "Binary":
                 binaries[name] = []
+            else:
+                self._twins |= documents.twins_of(resource)
         real = {name: own for name, own in encounters.items() if own["status"] not in _NEVER_WAS}
         self.reader.left_out["Encounters that were cancelled, planned or entered in error"] = len(encounters) - len(
             real
@@ -144,7 +146,9 @@ class Fhir(Source):
         start, end = self._times(own["start"].combine_chunks()), self._readable_times(own["end"].combine_chunks())
         lasts = pc.greater_equal(end, pc.add(start, timedelta(days=1))).fill_null(True)
         may_be = pc.or_(own["admitted"], pc.invert(pc.is_in(own["class"], pa.array(_ELSEWHERE))))
-        visits = {"admission_id": own["admission_id"], "patient_id": own["patient_id"], "start": start, "end": end}
+        days_end = pc.replace_substring_regex(own["end"].combine_chunks(), r"T[\d:.]+", "T23:59:59")
+        visits = {"days_end": self._readable_times(days_end)}
+        visits |= {"admission_id": own["admission_id"], "patient_id": own["patient_id"], "start": start, "end": end}
         return pa.table(
             visits
             | {
@@ -173,8 +177,8 @@ class Fhir(Source):
             "death": deaths,
         }
         table = pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string())))
-        for name in ("born", "death"):
-            table = with_column(table, name, self._times(table[name].combine_chunks()))
+        for name, read in {"born": self._times, "death": self._readable_times}.items():
+            table = with_column(table, name, read(table[name].combine_chunks()))
         return table.append_column(
             "died",
             pa.array(
@@ -227,7 +231,7 @@ class Fhir(Source):
         with self._explained():
             for rows in part.blocks():
                 dated, midnight = (pc.struct_field(rows["date"], name) for name in ("time", "midnight"))
-                time = pc.max_element_wise(dated, rows["created"], rows["changed"])
+                time = pc.max_element_wise(dated, *rows.select(documents.LATER).columns)
                 rows = rows.append_column("time", time).append_column(
                     "midnight", pc.and_(midnight, pc.equal(time, dated)).fill_null(False)
                 )
@@ -289,14 +293,14 @@ class Fhir(Source):
 
 
 def _visit(encounter: Resource) -> dict[str, Any]:
-    period, status = encounter.get("period", {}), encounter.get("status")
+    period, status, kind = encounter.get("period", {}), encounter.get("status"), encounter.get("class", {})
     destination = names_of(encounter.get("hospitalization", {}).get("dischargeDisposition"))
     return {
         "admission_id": encounter.get("id"),
         "patient_id": referred(encounter, encounter.get("subject"), "Patient"),
         "start": period.get("start"),
         "end": None if status in ("arrived", "triaged", "in-progress", "onleave") else period.get("end"),
-        "class": encounter.get("class", {}).get("code"),
+        "class": "AMB" if re.search("(?i)outpatient|appointment", kind.get("display", "")) else kind.get("code"),
         "destination": "died" if _DIED_CODES.intersection(destination) else " ".join(destination) or None,
         "admitted": "hospitalization" in encounter,
         "part_of": referred(encounter, encounter.get("partOf"), "Encounter"),
