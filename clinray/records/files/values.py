@@ -42,7 +42,7 @@ def texts(cells: pa.Array) -> pa.Array:
 
 def as_saved(cells: pa.Array) -> pa.Array:
     """For a column of labels, where an empty cell may mean something else than NA."""
-    return cells.cast(pa.string())
+    return strings(cells) if pa.types.is_duration(cells.type) else cells.cast(pa.string())
 
 
 def timestamps_or_strings(cells: pa.Array) -> pa.Array:

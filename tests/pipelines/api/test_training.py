@@ -165,6 +165,23 @@ def test_each_hour_scores_those_still_at_risk():
             {"covariates": "went_to"},
             "all but gives",
         ),
+        (
+            {"went_to": lambda stays: [f"{label}-{n % 5}" for n, label in enumerate(stays.label)]},
+            {"covariates": "went_to"},
+            "all but gives",
+        ),
+        (
+            {"days": lambda stays: np.where(stays.index % 10, stays.gravity + 9, -1)},
+            {"covariates": "days"},
+            "one cut of it",
+        ),
+        (
+            {"label": lambda stays: [["a", "b"][: 1 + told] for told in stays.told]},
+            {"task": "multilabel", "covariates": "told"},
+            "it is one of the labels",
+        ),
+        ({"label": lambda stays: [[1, 0, told] for told in stays.told]}, {"task": "multilabel"}, "ones and zeros"),
+        ({"duration": 5, "event": lambda stays: stays.label.where(stays.label > 0)}, {"task": "survival"}, "write 0"),
         ({}, {"covariates": "end"}, "not known at the prediction time"),
         ({}, {"covariates": "weight"}, "no stay has the covariate weight"),
         ({}, {"covariates": "sofa", "model": "tm-hgnn"}, "cannot read events or covariates"),
@@ -180,6 +197,40 @@ def test_what_would_leak_or_mislead_is_refused(changes, options, message):
     notes, stays, _ = ward(120)
     with pytest.raises(clinray.InputError, match=message):
         clinray.train(notes, stays.assign(**changes), window_hours=4, **{"model": "tfidf"} | options)
+
+
+def test_inputs_that_a_model_would_read_as_missing_are_refused(with_events):
+    notes, stays, events = ward(120)
+    with pytest.raises(clinray.InputError, match="none of the events is of these stays"):
+        with_events.predict(notes, stays, events.assign(admission_id="x" + events.admission_id))
+    stays = stays.assign(kind=np.where(stays.index % 2, "Emergency", "Elective"))
+    events = pd.concat([events.assign(unit="mmol/L"), *(events.assign(variable=name, value=1) for name in "AB")])
+    trained = clinray.train(notes, stays, events=events, covariates="kind", window_hours=4, model="tfidf")
+    with pytest.raises(clinray.InputError, match="no stay has a value of kind that the model knows"):
+        trained.predict(notes, stays.assign(kind=stays.kind.str[:4]), events)
+    with pytest.raises(clinray.InputError, match="learnt Lactate in mmol/L"):
+        trained.predict(notes, stays, events.replace("mmol/L", "mg/dL"))
+
+
+def test_to_rescale_a_comparator_is_no_gain_of_the_models():
+    notes, stays, _ = ward()
+    stays = stays.assign(label=stays.gravity, biased=(10 * stays.gravity + stays.sofa).where(stays.index % 9 > 0, 9999))
+    useless = notes.assign(text=notes.text.sample(frac=1, random_state=0).to_numpy())
+    asked = {"task": "regression", "comparator": "biased", "model": "tfidf", "folds": 3, "window_hours": 4}
+    compared = clinray.train(useless, stays, **asked).metrics["compared"]
+    assert compared["stays"] == 213
+    assert abs(compared["models"]["tfidf"]["added"]["r2"]["value"]) < 0.02
+
+
+def test_days_are_counted_as_they_were_given():
+    notes, stays, _ = ward()
+    stays = stays.assign(start=stays.start.dt.date, end=stays.end.dt.date)
+    days = (pd.to_datetime(stays.end) - pd.to_datetime(stays.start)).set_axis(stays.stay_id)
+    found = clinray.train(notes, stays, task="long-stay", model="tfidf", folds=2).predictions.to_pandas()
+    assert found.label.tolist() == (days.dt.days > 7)[found.stay_id].tolist()
+    labelled = stays.assign(label=days.to_numpy())
+    found = clinray.train(notes, labelled, task="regression", model="tfidf", window_hours=20).predictions.to_pandas()
+    assert found.label.tolist() == days.dt.days[found.stay_id].tolist()
 
 
 def test_it_gives_the_jobs_model_and_the_jobs_read_each_others_results(
