@@ -34,4 +34,4 @@ def medication_rows(history: History, summary: int) -> list[dict]:
 def _state(course: Course) -> str:
     if course.last:
         return "stopped or held" if course.stopped else "given"
-    return "at home" if course.home else "only mentioned" if course.orders else "in no note"
+    return "at home" if course.home else "only mentioned" if course.orders else "not found"
