@@ -1,5 +1,6 @@
 """The plain tables, into which every source is read. Ids are strings; offsets count characters, end-exclusive."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -64,7 +65,7 @@ AT_HOURS = "at_hours"  # a column of stays that are asked about several times: t
 # A source's reason why a row is no part of a study. No user's column can have this name, since it holds a space.
 LEFT_OUT = "left out"
 
-# As a category may spell them, in `category_words`. An abbreviation keeps some of the word's letters, in their order.
+# As a category may spell them, for `categories_that`. An abbreviation keeps some of the word's letters, in their order.
 _DISCHARGE = r"(?:e ?)?(?:di?s?cha?r?g?e?|di?s?ca?r?ge?|dsc|d ?c)"
 DISCHARGE = rf"(?:^| ){_DISCHARGE}"
 DEATH = r"(?:^| )(?:death|deceased|demise|mortality|expir(?:ation|ed|y))"
@@ -96,9 +97,12 @@ def reasons(rows: int, why: Mapping[str, Any]) -> pa.Array:
     return column
 
 
-def category_words(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """In lower case, with one space for whatever stands between them."""
-    return pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(categories), r"[^\pL\pN]+", " "))
+def categories_that(categories: pa.Array | pa.ChunkedArray, say: str, but_not: str) -> pa.Array | pa.ChunkedArray:
+    """Which match the one pattern and not the other, in lower case and with one space between their words."""
+    names = categories.cast(pa.string())
+    words = {name: " ".join(re.findall(r"[^\W_]+", name.lower())) for name in names.unique().drop_null().to_pylist()}
+    found = [name for name, own in words.items() if re.search(say, own) and not re.search(but_not, own)]
+    return pc.is_in(names, pa.array(found, pa.string()))
 
 
 def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -108,11 +112,7 @@ def is_summary(categories: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedA
     >>> is_summary(pa.array(names)).to_pylist()
     [True, True, True, False, False]
     """
-    distinct = categories.unique().cast(pa.string())
-    sums_up, other = (
-        pc.match_substring_regex(category_words(distinct), says) for says in (_SUMMARY, _NOT_OF_THIS_STAY)
-    )
-    return pc.is_in(categories.cast(pa.string()), distinct.filter(pc.and_not(sums_up, other)))
+    return categories_that(categories, _SUMMARY, _NOT_OF_THIS_STAY)
 
 
 def oldest_first(notes: pa.Table, in_order: bool = False) -> pa.Table:

@@ -4,4 +4,5 @@ BLOCKS = "html|body|p|div|ul|ol|li|table|tr|td|th|h[1-6]|pre|blockquote|section|
 TAGS = rf"{BLOCKS}|br|hr|b|i|u|em|strong|span|font|sub|sup|a|img|head|title|meta|link|style|script|tbody|thead|tfoot"
 TAGS += "|caption|col|colgroup|center|small|big|s|del|ins|strike|code|label|input|header|footer|article|o:p"
 TAGS += "|select|option|textarea"
-ATTRIBUTES = r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+)|\s+(?:nowrap|checked|selected|disabled|readonly|multiple|hidden|noshade))*\s*/?>"""
+_BARE = "nowrap|checked|selected|disabled|readonly|multiple|hidden|noshade"
+ATTRIBUTES = rf"""(?:\s+[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+)|\s+(?:{_BARE}))*\s*/?>"""
