@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 from clinray.errors import InputError
 from clinray.records.columns import with_column
 from clinray.records.files import values
+from clinray.records.files.answers import is_no_answer
 from clinray.records.files.storage import Location
 from clinray.records.files.tables import Reader, Table
 from clinray.records.id_columns import KEYS
 from clinray.records.midnights import unstamped
 
+_WIDE_FIGURES = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 _PRESSURE = re.compile(r"(\d{2,3}) ?/ ?(\d{2,3})( ?mm ?hg)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _OF_BLOOD = ("serum", "plasma", "blood", "in", "or", "mass", "moles", "volume")  # as labs and LOINC name a test
@@ -69,12 +71,14 @@ def _plain_blocks(table: Table, key: str, prepared: bool) -> Iterator[pa.Table]:
 def results(cells: pa.Array) -> pa.StructArray:
     """Values as a laboratory or a flowsheet writes them: a number, perhaps with a unit or a second one, or else words.
 
-    >>> for cell in results(pa.array(["2.4 H", "1,250 mL", "120/80", "POSITIVE"])).to_pylist():
+    >>> for cell in results(pa.array(["2.4 H", "1,250 mL", "120/80", "POSITIVE", "１．５", "n/a"])).to_pylist():
     ...     print({name: value for name, value in cell.items() if value})
     {'number': 2.4}
     {'number': 1250.0, 'unit': 'mL', 'may_be_decimal': True}
     {'number': 120.0, 'second': 80.0}
     {'words': 'positive'}
+    {'number': 1.5}
+    {}
     """
     try:
         numbers = cells.cast(pa.float64())
@@ -85,6 +89,7 @@ def results(cells: pa.Array) -> pa.StructArray:
 
 
 def _result(cell: str) -> dict[str, float | str | bool | None]:
+    cell = cell.translate(_WIDE_FIGURES)
     if pressures := _PRESSURE.fullmatch(cell):
         return {"number": float(pressures[1]), "second": float(pressures[2])}
     if found := values.measurement(cell):
@@ -100,7 +105,8 @@ def _result(cell: str) -> dict[str, float | str | bool | None]:
             either = bool(grouped) and figures.count(",") == 1 and "." not in figures
             return {"number": number, "unit": found[1] or None, "may_be_decimal": either}
     words = " ".join(cell.casefold().split())
-    return {"words": words if len(words) <= _LONGEST_WORDS else None}
+    says_nothing = len(words) > _LONGEST_WORDS or words.startswith("#") or is_no_answer(words)  # as #DIV/0! does
+    return {"words": None if says_nothing else words}
 
 
 def of_variables(events: pa.Table, variables: Collection[str], reader: Reader) -> pa.Table:

@@ -31,3 +31,10 @@ def test_a_stored_model_reads_denials_and_numbers_as_it_did_then(version):
     model = clinray.load_model(STORED.parent / version / "tm-hgnn-plus")
     found = {text: model.predict([text])["probability"][0].as_py() for text in expected}
     assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_stored_model_of_events_and_survival_gives_the_same():
+    folder = STORED.parent / "format-3"
+    case = json.loads((folder / "readings.json").read_text())
+    found = clinray.load_model(folder / "tm-hgnn-plus").predict(case["notes"], case["stays"], case["events"])
+    assert found["risk"].to_pylist() == pytest.approx(case["risk"], abs=1e-5)

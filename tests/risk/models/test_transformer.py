@@ -42,6 +42,17 @@ def test_it_learns_and_predicts_without_its_source(options, encoder, trained, wa
     np.testing.assert_allclose(model.probabilities(test.take([7])), probabilities[[7]], atol=1e-5)
 
 
+def test_the_default_model_takes_an_encoder_and_keeps_it(encoder, trained, ward, tmp_path):
+    source, test = shutil.copytree(encoder, tmp_path / "source"), ward(30, seed=2)
+    model = trained("tm-hgnn-plus", encoder=str(source), epochs=1)
+    model.save(Location.of(tmp_path / "model"))
+    shutil.rmtree(source)
+    probabilities = Model.load(Location.of(tmp_path / "model")).probabilities(test)
+    np.testing.assert_allclose(probabilities, model.probabilities(test), atol=1e-6)
+    assert not np.allclose(probabilities, trained("tm-hgnn-plus", epochs=1).probabilities(test), atol=1e-4)
+    assert plain_areas(probabilities, Classes([0, 1]).targets(test.stays))[0] > 0.9
+
+
 def test_with_shuffled_labels_it_is_at_chance(encoder, trained, ward, shuffled, at_chance):
     model = trained("transformer", stays=shuffled(ward(70)), encoder=str(encoder), **TINY)
     assert at_chance(model, shuffled(ward(120, seed=2)))
