@@ -61,7 +61,7 @@ async function openSummary(wantedEntry, wanted = (item) => (item.reason || item.
   [text, items, current] = [note.text, listItems(), -1];
   byId("summary-title").textContent = `Admission ${entry.admission} · ${NotePane.label(note)}`;
   history.replaceState(null, "", `#${new URLSearchParams({ admission: entry.admission, summary: entry.id })}`);
-  source.load(page.notes);
+  source.load(page.notes.filter((each) => !page.summaries.some(({ id }) => id === each.id)));
   listMedications();
   choose(Math.max(items.findIndex(wanted), 0));
 }
@@ -77,7 +77,7 @@ function choose(index) {
     source.show(item.note, narrower ? [...marked, { start: item.words[2], end: item.words[3], name: "differs" }] : marked);
   } else source.say(`${item && item.name !== "marked" ? "Not found in this chart. " : ""}Choose a note above to look for yourself.`);
   const given = item?.row && verdicts.of(item.row);
-  [byId("graded").value, byId("comment").value] = [given?.severity ?? item?.severity ?? "medium", given?.comment ?? ""];
+  [byId("graded").value, byId("comment").value] = item?.typed ?? [given?.severity ?? item?.severity ?? "medium", given?.comment ?? ""];
   listOmissions();
   showDetail();
   showProgress();
@@ -169,13 +169,16 @@ function turn(by) {
 }
 
 function isOnScreen(item) {
-  const pane = item.kind ? byId("left-out") : byId("summary-text");
+  const pane = item.kind ? source.box : byId("summary-text");
   const [edges, bar] = [pane.getBoundingClientRect(), document.querySelector("nav").getBoundingClientRect().bottom];
   const boxes = [...pane.querySelectorAll(".current")].map((piece) => piece.getBoundingClientRect());
   return boxes.some((box) => box.bottom > Math.max(edges.top, bar) && box.top < Math.min(edges.bottom, innerHeight));
 }
 
-const graded = (row) => ({ ...row, accepted: true, severity: byId("graded").value, comment: byId("comment").value.trim() || null });
+function graded(row, accepted) {
+  if (row.item === "link") return { ...row, accepted };
+  return { ...row, accepted, severity: accepted ? byId("graded").value : null, comment: byId("comment").value.trim() || null };
+}
 
 function judge(accepted) {
   const item = items[current];
@@ -191,14 +194,14 @@ function judge(accepted) {
   }
   const isLink = item.row.item === "link";
   const isLast = auditing && isFinding(item) && items.every((each) => each === item || !isFinding(each) || outcome(each));
-  verdicts.record([accepted && !isLink ? graded(item.row) : { ...item.row, accepted }, ...(isLast ? [{ ...aboutSummary("summary"), accepted: true }] : [])]);
+  verdicts.record([graded(item.row, accepted), ...(isLast ? [{ ...aboutSummary("summary"), accepted: true }] : [])]);
   if (!step(1, (each) => isFinding(each) && (each.row.item === "link") === isLink)) choose(items.length);
 }
 
 // Words selected in the summary become an error, and words in the chart an omission. Offsets count code points.
 function markSelection() {
   const selected = getSelection().isCollapsed ? null : getSelection().getRangeAt(0);
-  const box = [byId("summary-text"), ...(source.note && source.note.id !== entry.id ? [source.box] : [])].find((each) => each.contains(selected?.commonAncestorContainer ?? null));
+  const box = [byId("summary-text"), ...(source.note ? [source.box] : [])].find((each) => each.contains(selected?.commonAncestorContainer ?? null));
   if (!box || !selected.toString().trim()) return tell("First select the wrong words in the summary, or the words of the chart that it leaves out.");
   const before = new Range();
   before.setStart(box, 0);
@@ -208,9 +211,11 @@ function markSelection() {
   const row = box === source.box
     ? { ...aboutSummary("missed omission"), source_note_id: source.note.id, source_start: start, source_end: end }
     : { ...aboutSummary("missed error"), summary_start: start, summary_end: end };
-  verdicts.record([{ ...row, accepted: true, severity: "medium", comment: null }]);
+  const isForThis = items[current]?.typed && !outcome(items[current]);
+  verdicts.record([isForThis ? graded(row, true) : { ...row, accepted: true, severity: "medium", comment: null }]);
   getSelection().removeAllRanges();
   goTo(row);
+  tell("Marked. You can now give it a severity and a comment.");
 }
 
 function goTo(row) {
@@ -234,11 +239,29 @@ const keys = {
 const judgingKeys = { a: () => judge(true), r: () => judge(false), e: markSelection, u: undo };
 const keysInSummary = { ArrowRight: keys.j, ArrowLeft: keys.k, ArrowDown: keys.j, ArrowUp: keys.k };
 
+// Someone who types a word with no box in focus hits some of these keys. The first other letter gives that away, so what
+// the word has judged is taken back, and the rest of it is ignored.
+const PAUSE = 700; // milliseconds, which end a word
+let word = { last: -PAUSE };
+
+function isStray(event, act) {
+  if (event.timeStamp - word.last > PAUSE) word = { steps: verdicts.history.length, entry, current };
+  word.last = event.timeStamp;
+  if (!act && !word.isStray) {
+    while (verdicts.history.length > word.steps) verdicts.undo();
+    const { current: before } = Object.assign(word, { isStray: true });
+    openSummary(word.entry, (_, at) => at === before).then(() => tell("That looked like typing, so nothing was judged. Click in a box to write."));
+  }
+  return word.isStray;
+}
+
+addEventListener("pointerdown", () => (word = { last: -PAUSE }));
 addEventListener("keydown", (event) => {
   if (event.repeat && event.target.matches("button")) return event.preventDefault();
+  if (event.key === "Escape") return event.target.blur?.();
   if (event.target.matches("select, input:not([type=checkbox])") || event.ctrlKey || event.metaKey || event.altKey) return;
   const act = keys[event.key] ?? judgingKeys[event.key] ?? (event.target === byId("summary-text") && keysInSummary[event.key]);
-  if (!act || (event.repeat && event.key in judgingKeys)) return;
+  if ((/^\p{L}$/u.test(event.key) && isStray(event, act)) || !act || (event.repeat && event.key in judgingKeys)) return;
   event.preventDefault();
   act();
 });
@@ -265,10 +288,16 @@ byId("find").onchange = ({ target }) => {
   else tell(found === "" ? "" : `No summary has the admission or id ${target.value}.`);
 };
 for (const [id, key] of Object.entries({ accept: "a", reject: "r", mark: "e", undo: "u" })) {
-  byId(id).onclick = (event) => event.detail < 2 && judgingKeys[key](); // The second of a double click is not meant.
+  byId(id).onclick = (event) => {
+    if (event.detail) event.target.blur(); // Or the space bar would press it again.
+    if (event.detail < 2) judgingKeys[key](); // The second of a double click is not meant.
+  };
 }
-byId("graded").onchange = byId("comment").onchange = () => isAccepted(items[current]) && verdicts.record([graded(items[current].row)]);
-byId("comment").onkeydown = (event) => event.key === "Enter" && !event.isComposing && (event.target.blur(), judge(true));
+byId("graded").oninput = byId("comment").oninput = () => (items[current].typed = [byId("graded").value, byId("comment").value]);
+byId("graded").onchange = byId("comment").onchange = () => {
+  const accepted = isAccepted(items[current]);
+  if (accepted !== undefined) verdicts.record([graded(items[current].row, accepted)]), tell("Your verdict on this finding was changed.");
+};
 byId("done").onchange = ({ target }) => verdicts.record([{ ...aboutSummary("summary"), accepted: target.checked || undefined }]);
 byId("reviewer").oninput = ({ target }) => verdicts.sign(target.value);
 byId("download").onclick = () => verdicts.download("matches.jsonl", verdicts.all("link").map(({ item, ...row }) => row));
@@ -292,6 +321,7 @@ function openAddress() {
   return found ? openSummary(found) : entry ? null : openSummary(list.entries[0]);
 }
 
+addEventListener("storage", (event) => verdicts.follow(event)); // from another tab
 addEventListener("hashchange", openAddress);
 Promise.all([openAddress(), verdicts.restore()]).then(() => {
   const isOpen = (item) => isFinding(item) && !outcome(item);

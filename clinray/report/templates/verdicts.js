@@ -37,13 +37,15 @@ class Vault {
     });
   }
 
-  entries() {
-    const open = async (name) => {
-      const bytes = Uint8Array.from(atob(localStorage.getItem(name)), (character) => character.charCodeAt(0));
+  // The entries that these stored texts hold, or else all.
+  entries(texts) {
+    const open = async (stored) => {
+      const bytes = Uint8Array.from(atob(stored), (character) => character.charCodeAt(0));
       const plain = await crypto.subtle.decrypt({ name: "AES-GCM", iv: bytes.slice(0, 12) }, this.key, bytes.slice(12));
       return JSON.parse(new TextDecoder().decode(plain));
     };
-    return this.#next(() => Promise.all(Object.keys(localStorage).filter((name) => name.startsWith(this.prefix)).map(open)));
+    const all = () => Object.entries(localStorage).flatMap(([name, stored]) => (name.startsWith(this.prefix) ? [stored] : []));
+    return this.#next(() => Promise.all((texts ?? all()).map(open)));
   }
 }
 
@@ -59,6 +61,15 @@ class Verdicts {
       if (id === "reviewer") this.reviewer ||= value;
       else if (!this.rows.has(id)) this.rows.set(id, value);
     }
+  }
+
+  async follow({ key, newValue, oldValue }) {
+    if (!key?.startsWith(this.vault.prefix)) return;
+    for (const [id, value] of (await this.vault.entries([newValue ?? oldValue])) ?? []) {
+      if (id === "reviewer") this.reviewer = value;
+      else newValue ? this.rows.set(id, value) : this.rows.delete(id);
+    }
+    this.onchange();
   }
 
   of(row) {
@@ -122,7 +133,7 @@ class Verdicts {
   // A list of known errors or links has no `item` or `accepted`.
   static #read(row) {
     const item = row.item ?? (!row.reason && row.source_note_id ? "link" : (row.reason ?? "marked") === "marked" ? "missed error" : "flag");
-    if (!ITEMS.includes(item) || row.admission_id === undefined) throw new TypeError();
+    if (!ITEMS.includes(item) || row.summary_note_id === undefined) throw new TypeError();
     return { ...row, item, reason: item === "missed error" ? undefined : row.reason, accepted: row.accepted !== false };
   }
 }

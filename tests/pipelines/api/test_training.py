@@ -13,10 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import urllib3
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import cross_val_score
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import clinray
@@ -223,17 +220,6 @@ def test_to_rescale_a_comparator_is_no_gain_of_the_models():
     compared = clinray.train(useless, stays, **asked).metrics["compared"]
     assert compared["stays"] == 213
     assert abs(compared["models"]["tfidf"]["added"]["r2"]["value"]) < 0.02
-
-
-def naive_bayes():
-    return make_pipeline(CountVectorizer(), MultinomialNB())
-
-
-def test_a_users_own_model_is_scored_on_the_same_split():
-    notes, stays, _ = ward()
-    texts, own = notes.assign(label=stays.told)[["text", "label"]], f"{__name__}:naive_bayes"
-    scores = clinray.train(texts, model=own).metrics["models"]
-    assert (scores[own]["auroc"]["value"], scores[own]["stays"]) == (1, scores["tfidf"]["stays"])
 
 
 def test_days_are_counted_as_they_were_given():

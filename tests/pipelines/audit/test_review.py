@@ -41,8 +41,9 @@ def test_verdicts_survive_a_reload_load_again_and_become_gold(audit, ward, tmp_p
     out, file = audit(*RULES), tmp_path / "verdicts.jsonl"
     with opened(out / "report.html") as page:
         at_the_reader(page).get_by_label("Your severity").select_option("low")
-        page.get_by_label("Comment").fill("the left wrist")
-        page.keyboard.press("Enter")
+        page.get_by_label("Comment").click()
+        page.keyboard.type("the left wrist\n")
+        page.get_by_role("button", name="Confirm error").click()
         page.get_by_role("button", name="Dismiss").click()
         page.evaluate(SELECT, ["#summary-text", "easier"])
         page.get_by_role("button", name="Mark selection").click()
@@ -66,8 +67,12 @@ def test_verdicts_survive_a_reload_load_again_and_become_gold(audit, ward, tmp_p
 
     with opened(out / "report.html") as page:
         assert judged(page) == []
+        with page.expect_popup() as opening:
+            page.evaluate("void open(location.href)")
+        opening.value.wait_for_selector("#progress:has-text('0 of 16')")
         page.set_input_files("#file", file)
         page.wait_for_selector(".marked")
+        opening.value.wait_for_selector("#progress:has-text('2 of 16')")
         assert sorted(map(json.dumps, saved(page, tmp_path / "again.jsonl"))) == sorted(
             map(json.dumps, verdicts.values())
         )
@@ -90,8 +95,13 @@ def test_nothing_is_judged_by_accident(audit):
         assert "out of sight" in page.locator("#message").text_content()
         page.dblclick("#accept")
         assert judged(page) == [["flag", True]]
-        page.keyboard.press("u")
+        page.keyboard.press("Space")
+        assert judged(page) == [["flag", True]]
+        at_the_reader(page).keyboard.press("u")
         assert judged(page) == []
+        page.keyboard.type("ranap in the ward")
+        assert judged(page) == []
+        at_the_reader(page).click("#detail")
         page.keyboard.down("r"), page.keyboard.down("r"), page.keyboard.up("r")  # held down
         assert judged(page) == [["flag", False]]
         page.keyboard.type("rrraaa")
@@ -109,8 +119,8 @@ def test_any_admission_opens_whole_and_findings_are_filtered_and_sorted(audit, w
         page.reload()
         page.wait_for_selector("#summary-title:has-text('Admission a3')")
         notes = page.get_by_label("Note", exact=True)
-        assert {"a3-1", "a3-2"} <= set(notes.evaluate("menu => [...menu.options].map((option) => option.value)"))
-        notes.select_option("poor")
+        assert {"a3-1", "a3-2"} == set(notes.evaluate("menu => [...menu.options].map((option) => option.value)"))
+        notes.select_option(({"a3-1", "a3-2"} - {notes.input_value()}).pop())
         assert "The chart pane now shows" in page.locator("#detail").text_content()
         drugs = page.locator("#medications tbody tr:has-text('furosemide') td").all_text_contents()
         assert drugs[2:] == ["Furosemide 20 mg daily.", "Lasix 40 mg daily.", "number"]

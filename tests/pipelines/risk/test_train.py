@@ -205,24 +205,15 @@ def test_compare_tests_every_model_and_seed_on_the_same_folds_of_several_classes
         {"text": f"{kind} {kind} case {n} {n % 7}", "label": kind}
         for n, kind in enumerate(["heart", "bone", "skin"] * 20)
     ]
-    options = [
-        "--models",
-        "t-hgnn",
-        "--seeds",
-        "2",
-        "--folds",
-        "3",
-        "--set",
-        "epochs=2",
-        "--set",
-        "t-hgnn.skip_commonest=0",
-    ]
+    own = "tests.own_model:naive_bayes"
+    options = ["--models", f"t-hgnn,{own}", "--seeds", "2", "--folds", "3"]
+    options += ["--set", "epochs=2", "--set", "t-hgnn.skip_commonest=0"]
     launch(
         "compare", "--data", write_csv(tmp_path / "rows.csv", rows), *options, "--out", out := tmp_path / "out"
     ).ends()
     predictions = pq.read_table(out / "predictions.parquet").to_pandas()
-    assert predictions.groupby(["model", "seed"]).stay_id.nunique().tolist() == [60] * 4
+    assert predictions.groupby(["model", "seed"]).stay_id.nunique().tolist() == [60] * 6
     assert (predictions.groupby("stay_id").fold.nunique() == 1).all()
     np.testing.assert_allclose(np.stack(predictions.probabilities).sum(axis=1), 1)
-    assert (predictions.label == predictions.predicted)[predictions.model == "tfidf"].all()
+    assert (predictions.label == predictions.predicted)[predictions.model.isin(["tfidf", own])].all()
     assert json.loads((out / "metrics.json").read_text())["classes"] == ["bone", "heart", "skin"]
