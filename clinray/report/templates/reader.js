@@ -246,7 +246,7 @@ let word = { last: -PAUSE };
 
 function isStray(event, act) {
   if (event.timeStamp - word.last > PAUSE) word = { steps: verdicts.history.length, entry, current };
-  word.last = event.timeStamp;
+  [word.last, word.steps] = [event.timeStamp, Math.min(word.steps, verdicts.history.length)];
   if (!act && !word.isStray) {
     while (verdicts.history.length > word.steps) verdicts.undo();
     const { current: before } = Object.assign(word, { isStray: true });

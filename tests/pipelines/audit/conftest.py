@@ -6,7 +6,7 @@ import pytest
 
 HOSTILE = "=cmd </script><img src=x onerror=alert(1)> 😀 was typed here."
 CHART = [
-    "😀 Allergies: penicillin <b>(hives)</b>",
+    "😀 Allergies: penicillin <b>(hives)",
     "Radiographs showed a fracture of the left wrist. Breathing is less laboured. Furosemide 20 mg daily.",
 ]
 FAITHFUL = "Allergies: penicillin\nRadiographs showed a fracture of the left wrist.\nLasix 20 mg daily."
