@@ -42,6 +42,10 @@ class AuditOptions(SummaryOptions):
             raise InputError(f"--{min(given).replace('_', '-')} is for your own server; add --checker URL")
         return self
 
+    @property
+    def synthetic_patients(self) -> int:
+        return 8
+
     def config(self) -> dict[str, Any]:
         """A job that a busy server stopped must resume with fewer requests or more patience."""
         return {name: value for name, value in super().config().items() if name not in _PACE}

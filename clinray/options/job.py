@@ -29,6 +29,11 @@ class JobOptions(ReadOptions):
     out: str | None = Field(None, min_length=1, description="folder or URI for the results; left out, one under runs/")
     seed: Seed = Field(0, description="fixes everything that is random")
 
+    @property
+    def synthetic_patients(self) -> int:
+        """The size of the hospital that is made up without --data: what the job can finish in about a minute."""
+        return SYNTHETIC_PATIENTS
+
     def config(self) -> dict[str, Any]:
         """All that decides the results, with defaults spelled out: the content of config.yaml."""
         return self.model_dump(mode="json", exclude={"out"}, exclude_none=True)

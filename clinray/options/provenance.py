@@ -76,6 +76,10 @@ class ProvenanceOptions(TracingOptions, SummaryOptions):
         self.config()
         return self
 
+    @property
+    def synthetic_patients(self) -> int:
+        return 60
+
     def method_settings(self) -> Settings:
         return method_settings(self.method, self.settings)
 

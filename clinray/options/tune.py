@@ -42,6 +42,10 @@ class TuneOptions(TracingOptions, FittingOptions):
         return self
 
     @property
+    def synthetic_patients(self) -> int:
+        return 16 if self.search_space.kind == "method" else 200
+
+    @property
     def _its_jobs_options(self) -> list[str]:
         return list((TrainOptions if self.search_space.kind == "model" else ProvenanceOptions).model_fields)
 

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Self
 import yaml
 
 from clinray.errors import InputError
-from clinray.options.job import SYNTHETIC_PATIENTS, JobOptions
+from clinray.options.job import JobOptions
 from clinray.pipelines.runtime.folder import in_uploaded_folder
 from clinray.pipelines.runtime.workspace import AlreadyFinished, Workspace, claimed
 from clinray.records.files.storage import Location
@@ -106,8 +106,8 @@ class Launch:
 
         hospital = self._workspace().folder.work / "hospital"
         if not (hospital / SYNTHETIC_MARKER).exists():
-            self.say(f"No --data, so making up a hospital of {SYNTHETIC_PATIENTS} patients")
-            write_hospital(hospital, SYNTHETIC_PATIENTS, seed=0)
+            self.say(f"No --data, so making up a hospital of {self.options.synthetic_patients} patients")
+            write_hospital(hospital, self.options.synthetic_patients, seed=0)
         return open_source(hospital, self.options)
 
     def begin(self, *, also_reads: Iterable[Location] = ()) -> Job:

@@ -1,116 +1,119 @@
-"""The notes of one synthetic admission, with sections, copy-forward, and a summary whose sources are known."""
+"""The notes of one admission: its facts as they become known, among observations that follow each organ's state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from itertools import islice
-from math import exp
+from datetime import datetime
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from clinray.records.schema import SUMMARY
-from clinray.records.synthetic.language import GRAVE, HOPEFUL, wrapped
+from clinray.records.synthetic.facts import LISTS, Fact
+from clinray.records.synthetic.illness import WELL, Course
+from clinray.records.synthetic.language import Blanks, capitalised, content, mistyped, pick, wrapped
+from clinray.records.synthetic.observations import is_passage, observed, state_for
 
-
-class Kind(NamedTuple):
-    share: float  # of MIMIC-III's notes
-    sentences: int  # per section, on average
-    headings: tuple[str, ...]
-    copies_forward: bool = False
+_WIDTH = 78
+_COPIED_FORWARD = 0.2  # of the observations that an earlier note made of an organ in the same state
 
 
-# Two of the names end in a space, as they do in MIMIC-III.
-KINDS = {
-    "Nursing/other": Kind(0.395, 4, ("NEURO", "RESP", "CV", "PLAN"), True),
-    "Radiology": Kind(0.251, 5, ("INDICATION", "FINDINGS", "IMPRESSION")),
-    "Nursing": Kind(0.107, 7, ("Assessment", "Response", "Plan"), True),
-    "ECG": Kind(0.100, 3, ("",)),
-    "Physician ": Kind(0.068, 19, ("History of Present Illness", "Physical Examination", "Assessment and Plan"), True),
-    "Echo": Kind(0.022, 11, ("Findings", "Conclusions")),
-    "Respiratory ": Kind(0.015, 7, ("Assessment", "Plan"), True),
-    "Nutrition": Kind(0.005, 9, ("Assessment", "Plan")),
-    "General": Kind(0.004, 8, ("",)),
-}
-_SUMMARY_HEADINGS = ("History of Present Illness", "Physical Exam", "Pertinent Results", "Brief Hospital Course")
-
-
-class Link(NamedTuple):
-    start: int
-    end: int
-    source: "Note"
-    source_start: int
-    source_end: int
-
-
-@dataclass
+@dataclass(eq=False)
 class Note:
     category: str
     time: datetime
     text: str = ""
     retracted: bool = False
     is_addendum: bool = False
-    sections: list[list[str]] = field(default_factory=list)
-    new_text: list[tuple[int, list[str]]] = field(default_factory=list)  # where it starts, and its sentences
-    links: list[Link] = field(default_factory=list)
+
+
+class Source(NamedTuple):
+    """Where a fact was first written."""
+
+    fact: Fact
+    note: Note
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.fact.text)
 
 
 @dataclass
-class Author:
+class Chart:
     random: Random
-    sentences: Iterator[str]
+    course: Course
+    blanks: Blanks
+    unwritten: list[Fact]
+    sources: list[Source] = field(default_factory=list)
+    _earlier: dict[tuple[str, str, int], str] = field(default_factory=dict)
 
-    def chart(self, times: list[datetime], severity: float) -> list[Note]:
-        """A note at each time. The higher the severity, the likelier a grave word is than a hopeful one."""
-        random, notes, latest = self.random, [], dict[str, Note]()
-        categories = random.choices(list(KINDS), [kind.share for kind in KINDS.values()], k=len(times))
-        for category, time in zip(categories, times, strict=True):
-            note, kind = Note(category, time, retracted=random.random() < 0.0005), KINDS[category]
-            earlier = latest.get(category) if kind.copies_forward else None
-            for position, heading in enumerate(kind.headings):
-                count = random.randint(1, 2 * kind.sentences - 1)
-                old = earlier.sections[position][-count // 2 :] if earlier and random.random() < 0.4 else []
-                new = list(islice(self.sentences, max(1, count - len(old))))
-                if random.random() < 0.4:
-                    hint = random.choice(GRAVE if random.random() < 1 / (1 + exp(0.6 - severity)) else HOPEFUL)
-                    new[0] = f"{new[0][:-1]} {hint}."
-                note.text += f"{heading}:\n" if heading else ""
-                note.new_text.append((len(note.text) + sum(len(sentence) + 1 for sentence in old), new))
-                note.text += wrapped(" ".join(old + new), 78) + "\n\n"
-                note.sections.append(old + new)
-            notes.append(note)
-            if not note.retracted:
-                latest[category] = note
-        return notes
+    def notes(self, times: list[datetime], discharged: datetime) -> list[Note]:
+        """An admission note at the first of the `times`, a note at each other one, and a last note at discharge."""
+        kinds = content("notes")["kinds"]
+        shares = content("notes")["adult" if self.course.patient.age else "newborn"]
+        names = self.random.choices(list(shares), list(shares.values()), k=len(times) - 1)
+        notes = [self._note(kinds["admission" if self.course.patient.age else "birth"], times[0])]
+        for name, time in zip(names, times[1:], strict=True):
+            notes.append(
+                self._note(kinds[self.course.problem["study"] if name == "study" else name], time, may_retract=True)
+            )
+        return [*notes, self._note(kinds["last"], discharged)]
 
-    def summary(self, notes: list[Note], discharged: datetime, died: bool) -> Note:
-        """Passages of the notes, rewrapped and sometimes edited, among sentences that have no source."""
-        random, summary = self.random, Note(SUMMARY, discharged)
-        summary.text = "Admission Date: [**2150-3-14**]   Discharge Date: [**2150-3-21**]\n\n"
-        passages = [(note, *new) for note in notes if not note.retracted for new in note.new_text]
-        passages = random.sample(passages, min(len(passages), 20))
-        for heading in _SUMMARY_HEADINGS:
-            summary.text += f"{heading}:\n"
-            paragraph = ""
-            for _ in range(5):
-                paragraph += " ".join(islice(self.sentences, random.randint(1, 5))) + " "
-                if passages:
-                    source, source_start, sentences = passages.pop()
-                    original = " ".join(sentences[: random.randint(1, 5)])
-                    pasted = self._edited(original) if random.random() < 0.4 else original
-                    start = len(summary.text) + len(paragraph)
-                    summary.links.append(
-                        Link(start, start + len(pasted), source, source_start, source_start + len(original))
-                    )
-                    paragraph += pasted + " "
-            summary.text += wrapped(paragraph.rstrip(), 64) + "\n\n"
-        summary.text += f"Discharge Disposition:\n{'Expired' if died else 'Home'}\n"
-        return summary
+    def outpatient(self, time: datetime) -> Note:
+        """A test from before the illness."""
+        kind = content("notes")["kinds"][pick(self.random, content("notes")["outpatient"])]
+        blanks = Blanks(self.random, self.blanks | {"indication": "a routine checkup", "pulse": 72})
+        blanks["today"] = f"[**{time:%Y-%m-%d}**]"
+        sections = "".join(
+            f"{heading}:\n{wrapped(text, _WIDTH)}\n\n"
+            for heading, parts in kind["sections"].items()
+            if (text := " ".join(observed(part, WELL, blanks) for part in parts if is_passage(part)))
+        )
+        return Note(kind["category"], time, sections)
 
-    def addendum(self, discharged: datetime) -> Note:
-        text = "Addendum:\n" + wrapped(" ".join(islice(self.sentences, 6)), 64)
-        return Note(SUMMARY, discharged + timedelta(days=1), text, is_addendum=True)
+    def _note(self, kind: dict[str, Any], time: datetime, may_retract: bool = False) -> Note:
+        random, shift = self.random, self.course.at(time)
+        note = Note(kind["category"], time, retracted=may_retract and random.random() < 0.001)
+        blanks = Blanks(random, self.blanks | shift.labs | shift.vitals(random))
+        blanks["today"] = f"[**{time.date()}**]"
+        for heading, parts in kind["sections"].items():
+            start, texts = len(note.text) + len(heading) + 2, list[str]()
+            for part in parts:
+                if is_passage(part):
+                    new = [self._observed_or_copied(note, part, shift.states, blanks)]
+                elif part in ("given", "current drugs", "plans"):
+                    new = self._treatment(part, time)
+                else:
+                    new = self._recorded(note, part, start + sum(len(text) + 1 for text in texts))
+                texts += filter(None, new)
+            if texts:
+                listed = parts[0] in (*LISTS, "current drugs")
+                body = "\n".join(texts) if listed else wrapped(" ".join(texts), _WIDTH)
+                note.text += f"{heading}:\n{body}\n\n"
+        return note
 
-    def _edited(self, passage: str) -> str:
-        words = passage.split(" ")
-        keep = [n in (0, len(words) - 1) or not w.isalpha() or self.random.random() > 0.15 for n, w in enumerate(words)]
-        return " ".join(word for word, kept in zip(words, keep, strict=True) if kept)
+    def _recorded(self, note: Note, topic: str, start: int) -> list[str]:
+        """The topic's facts that are due. With `again`, those of earlier notes, copied forward."""
+        if topic.endswith(" again"):
+            return [source.fact.text for source in self.sources if source.fact.topic == topic.removesuffix(" again")]
+        due = [fact for fact in self.unwritten if fact.topic == topic and fact.time <= note.time and not note.retracted]
+        for fact in due:
+            self.unwritten.remove(fact)
+            self.sources.append(Source(fact, note, start))
+            start += len(fact.text) + 1
+        return [fact.text for fact in due]
+
+    def _treatment(self, part: str, time: datetime) -> list[str]:
+        if part == "plans":
+            return [self.blanks.fill(problem["plan"]) for onset, problem in self.course.onsets if onset <= time]
+        active = [capitalised(order.written()) for order in self.course.orders if order.is_active(time)]
+        if part == "given":
+            return [f"{order} given at {self.blanks['clock']}." for order in active if self.random.random() < 0.5]
+        return active
+
+    def _observed_or_copied(self, note: Note, name: str, states: dict[str, int], blanks: Blanks) -> str:
+        passage = content("observations")[name]
+        key = (note.category, name, state_for(name, states))
+        if key not in self._earlier or not passage.get("copied") or self.random.random() > _COPIED_FORWARD:
+            self._earlier[key] = observed(name, key[2], blanks)
+            if passage.get("copied"):  # Reports are dictated and checked, but bedside notes are typed in haste.
+                for _ in range(len(self._earlier[key]) // 30):
+                    self._earlier[key] = mistyped(self.random, self._earlier[key])
+        return self._earlier[key]

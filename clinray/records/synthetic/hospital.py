@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from math import exp
 from random import Random
 from typing import Any
 
@@ -14,8 +13,11 @@ import pyarrow.csv as pacsv
 from clinray.records.files.storage import Location
 from clinray.records.schema import MATCHES, SUMMARY
 from clinray.records.sources.source import SYNTHETIC_MARKER
-from clinray.records.synthetic.charts import Author, Note
-from clinray.records.synthetic.language import sentences
+from clinray.records.synthetic.charts import Chart, Note
+from clinray.records.synthetic.facts import facts_of
+from clinray.records.synthetic.illness import Course, Patient
+from clinray.records.synthetic.language import Blanks, content
+from clinray.records.synthetic.summaries import Summary, summarise
 
 _HEADERS = {
     "PATIENTS": "ROW_ID SUBJECT_ID GENDER DOB DOD",
@@ -24,8 +26,12 @@ _HEADERS = {
     "DIAGNOSES_ICD": "ROW_ID SUBJECT_ID HADM_ID ICD9_CODE",
     "D_LABITEMS": "ROW_ID ITEMID LABEL",
     "LABEVENTS": "ROW_ID SUBJECT_ID HADM_ID ITEMID CHARTTIME VALUE VALUENUM VALUEUOM",
+    "PRESCRIPTIONS": "ROW_ID SUBJECT_ID HADM_ID STARTDATE ENDDATE DRUG DOSE_VAL_RX DOSE_UNIT_RX",
     "NOTEEVENTS": "ROW_ID SUBJECT_ID HADM_ID CHARTDATE CHARTTIME STORETIME CATEGORY DESCRIPTION CGID ISERROR TEXT",
     "matches": " ".join(MATCHES.names),
+    "drafts": "admission_id note_id group text",
+    "errors": "admission_id summary_note_id summary_start summary_end kind",
+    "omissions": "admission_id summary_note_id source_note_id source_start source_end kind",
 }
 _DATE_ONLY = (SUMMARY, "ECG", "Echo")
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
@@ -33,8 +39,9 @@ _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 def write_hospital(folder: Location, patients: int, seed: int) -> None:
     """MIMIC-III itself has 46,520 patients."""
-    hospital = _Hospital(Random(seed), Author(Random(seed + 1), sentences(seed)))
-    hospital.add("D_LABITEMS", 50912, "Creatinine")
+    hospital = _Hospital(Random(seed))
+    for lab in content("measures")["labs"].values():
+        hospital.add("D_LABITEMS", lab["item"], lab["label"])
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.csv").writer()) for name in _HEADERS}
         for name, file in files.items():
@@ -57,7 +64,6 @@ def _column(cells: tuple[Any, ...]) -> pa.Array:
 @dataclass
 class _Hospital:
     random: Random
-    author: Author
     rows: dict[str, list[tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(list))
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -71,19 +77,20 @@ class _Hospital:
         admitted = datetime(2100, 1, 1) + _DAY * random.uniform(0, 36_500)
         age = 0 if random.random() < 0.15 else max(16, random.gauss(65, 16))
         born = admitted - _DAY * 365.25 * (300 if age > 89 else age)
+        person = Patient.drawn(random, age)
         while True:
-            discharged, died = self._add_admission(patient, admitted, age)
+            discharged, died = self._add_admission(patient, admitted, person)
             if died or not age or random.random() > 0.275:
                 break
             admitted = discharged + _DAY * random.lognormvariate(4.5, 1.3)
         death = discharged if died else discharged + _DAY * random.uniform(2, 900) if random.random() < 0.25 else None
         midnights = [time and datetime(time.year, time.month, time.day) for time in (born, death)]
-        self.add("PATIENTS", patient, random.choice("FM"), *midnights)
+        self.add("PATIENTS", patient, person.sex, *midnights)
 
-    def _add_admission(self, patient: int, admitted: datetime, age: float) -> tuple[datetime, bool]:
+    def _add_admission(self, patient: int, admitted: datetime, person: Patient) -> tuple[datetime, bool]:
         random, admission = self.random, 100_001 + self.counts["ADMISSIONS"]
-        severity = random.gauss(0, 1)
-        died = age > 0 and random.random() < 1 / (1 + exp(2.5 - 1.3 * severity))
+        course = Course.begun(Random(random.getrandbits(64)), person)
+        severity, died = course.severity, course.died
         start = end = admitted + _HOUR * random.expovariate(1 / 4)
         for stay in range(2 if random.random() < 0.045 else 1):
             entered = end + _DAY * stay
@@ -93,38 +100,71 @@ class _Hospital:
             self.add("ICUSTAYS", patient, admission, 200_001 + self.counts["ICUSTAYS"], *units, *wards, entered, end)
         discharged = end if died else end + _DAY * random.expovariate(1 / 4)
         self.add("ADMISSIONS", patient, admission, admitted, discharged, discharged if died else None, int(died))
-        for code, share in {"4019": 0.45, "25000": 0.25, "0389": 0.1}.items():
-            if random.random() < share:
-                self.add("DIAGNOSES_ICD", patient, admission, code)
-        self._add_creatinine(patient, admission, start, discharged, severity)
+        course.unfold(start, end, discharged)
+        self._add_events(patient, admission, course, discharged)
 
-        pace = random.lognormvariate(-0.15, 0.5) * 7.8  # notes a day in the ICU; far fewer on the ward
-        times = [start + (end - start) * random.random() for _ in range(1 + int(pace * ((end - start) / _DAY)))]
+        pace = random.lognormvariate(-0.15, 0.5) * 7.4  # notes a day in the ICU; far fewer on the ward
+        times = [start + (end - start) * random.random() for _ in range(int(pace * ((end - start) / _DAY)))]
         times += [end + (discharged - end) * random.random() for _ in range((discharged - end) // (3 * _DAY))]
-        notes = self.author.chart(sorted(times), severity)
-        ids = {id(note): self._add_note(patient, admission, note) for note in notes}
-        summary = self.author.summary([note for note in notes if note.time < discharged - 2 * _HOUR], discharged, died)
-        summary_id = self._add_note(patient, admission, summary)
-        self.rows["matches"] += [
-            (admission, summary_id, link.start, link.end, ids[id(link.source)], link.source_start, link.source_end)
-            for link in summary.links
-        ]
-        if random.random() < 0.07:
-            self._add_note(patient, admission, self.author.addendum(discharged))
-        for outpatient in self.author.chart([admitted - 100 * _DAY] * random.randint(0, 7), 0):
-            self._add_note(patient, admission if random.random() < 0.01 else None, outpatient)
+        first = start + min(_HOUR / 2, (end - start) / 2)
+        self._add_chart(
+            patient, admission, course, sorted([first, *(t for t in times if t > first)]), admitted, discharged
+        )
         return discharged, died
 
-    def _add_creatinine(self, patient: int, admission: int, start: datetime, end: datetime, severity: float) -> None:
-        level, injured = self.random.uniform(0.6, 1.3), self.random.random() < 1 / (1 + exp(1 - severity))
-        onset = self.random.randint(1, 7)
-        for draw in range(min(10, 1 + (end - start) // (12 * _HOUR))):
-            value = round(level + self.random.uniform(-0.1, 0.1) + 0.6 * (injured and draw >= onset), 1)
-            self.add("LABEVENTS", patient, admission, 50912, start + _HOUR * (1 + 12 * draw), value, value, "mg/dL")
+    def _add_events(self, patient: int, admission: int, course: Course, discharged: datetime) -> None:
+        for problem in [*(problem for _, problem in course.onsets), *course.patient.conditions]:
+            self.add("DIAGNOSES_ICD", patient, admission, problem["code"])
+        for shift in course.shifts:
+            for name, lab in content("measures")["labs"].items():
+                value = shift.labs[name]
+                self.add("LABEVENTS", patient, admission, lab["item"], shift.time, value, float(value), lab["unit"])
+        for order in course.orders:
+            if order.stop != order.start:
+                dose = (f"{order.dose:g}", content("drugs")[order.drug]["unit"])
+                self.add("PRESCRIPTIONS", patient, admission, order.start, order.stop or discharged, order.drug, *dose)
 
-    def _add_note(self, patient: int, admission: int | None, note: Note) -> int:
+    def _add_chart(
+        self, patient: int, admission: int, course: Course, times: list[datetime], admitted: datetime, end: datetime
+    ) -> None:
+        random = course.random
+        blanks = Blanks(random, course.patient.particulars)
+        blanks |= {name: blanks[name] for name in content("words")["of the admission"]}
+        blanks |= {"indication": course.problem["name"], "admitted": admitted.date(), "discharged": end.date()}
+        chart = Chart(random, course, blanks, facts_of(course, blanks, end))
+        ids = {note: self._add_note(patient, admission, note, end) for note in chart.notes(times, end)}
+
+        summary = summarise(chart, errors=int(random.random() < 0.5), omissions=int(random.random() < 0.3))
+        summary_id = self._add_note(patient, admission, Note(SUMMARY, end, summary.text), end)
+        self.rows["matches"] += [
+            (admission, summary_id, span.start, span.end, ids[source.note], source.start, source.end)
+            for span in summary.spans
+            if (source := span.line.source)
+        ]
+        self._add_faults(admission, str(summary_id), summary, ids)
+        careless = random.random() < 0.5
+        draft = summarise(chart, errors=3 if careless else 0, omissions=int(careless))
+        self.rows["drafts"].append((admission, f"draft-{admission}", "careless" if careless else "careful", draft.text))
+        self._add_faults(admission, f"draft-{admission}", draft, ids)
+
+        if random.random() < 0.07:
+            text = blanks.fill(content("summary")["addendum"])
+            self._add_note(patient, admission, Note(SUMMARY, end + _DAY, text, is_addendum=True), end)
+        for _ in range(random.randint(0, 7) if course.patient.age else 0):
+            outpatient = chart.outpatient(admitted - 100 * _DAY)
+            self._add_note(patient, admission if random.random() < 0.01 else None, outpatient, end)
+
+    def _add_faults(self, admission: int, note_id: str, summary: Summary, ids: dict[Note, int]) -> None:
+        for span in summary.spans:
+            if span.line.error:
+                self.rows["errors"].append((admission, note_id, span.start, span.end, span.line.error))
+        for kind, source in summary.omissions:
+            self.rows["omissions"].append((admission, note_id, ids[source.note], source.start, source.end, kind))
+
+    def _add_note(self, patient: int, admission: int | None, note: Note, discharged: datetime) -> int:
         charted = None if note.category in _DATE_ONLY else note.time
         stored = charted + _HOUR * self.random.uniform(0, 2) if charted and note.category != "Radiology" else None
+        stored = stored and min(stored, discharged)  # The summary may draw on every note.
         description, retracted = "Addendum" if note.is_addendum else "Report", 1 if note.retracted else None
         cells = (note.time.date(), charted, stored, note.category, description, None, retracted, note.text)
         return self.add("NOTEEVENTS", patient, admission, *cells)

@@ -1,48 +1,79 @@
-"""The synthetic hospital's language: a Zipf vocabulary, with words that hint at how ill the patient is."""
+"""The synthetic hospital's wording: templates, the blanks in them, composed terms and slips of the keyboard."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
+from itertools import product
 from random import Random
+from typing import Any, TypeVar
 
-import numpy as np
+import yaml
 
-VOCABULARY_SIZE = 60_000
-
-_COMMON = """the and of to with in on for is was no pt at as has noted continues given left right stable patient
-blood pressure heart rate chest pain lungs clear bilateral abdomen soft urine output fluid oxygen saturation sinus
-rhythm normal mild moderate small effusion edema wound dressing intact plan monitor family visited morning overnight
-dose increased decreased started held line placed tube feeds tolerated sounds present valve aortic mitral ventricle
-atrial function size unchanged prior study opacity lobe lower upper pleural renal creatinine potassium sodium glucose
-insulin heparin lasix metoprolol vancomycin morphine aspirin cultures pending fever afebrile cough sputum skin warm
-pulses palpable pupils equal reactive diet bowel catheter draining yellow repleted infusion bolus weaned cannula"""
-GRAVE = "septic shock intubated pressors unresponsive acidosis anuric hypotensive metastatic arrest mottled".split()  # noqa: SIM905
-HOPEFUL = "ambulating extubated alert oriented improving comfortable eating independent resolved cheerful".split()  # noqa: SIM905
-_MASKS = ["[**Last Name (un) 1234**]", "[**Hospital1 18**]", "[**2150-3-14**]", "[**First Name8 (NamePattern2) **]"]
-_UNITS = ["mg", "mL", "mmHg", "bpm", "cm", "units"]
+T = TypeVar("T")
+_CHOICE = re.compile(r"<([^<>]*)>")
+_KEYS = "qwertyuiop" + "lkjhgfdsa" + "zxcvbnm"  # in the order of a walk over the keyboard
 
 
 @cache
-def _zipf_urn() -> np.ndarray:
-    """Each word, repeated in proportion to 1 / rank, so that drawing words is indexing."""
-    random, words = Random(0), dict.fromkeys(_COMMON.split())
-    syllables = [first + vowel + last for first in "bcdfghlmnprstv" for vowel in "aeiou" for last in ["", *"lnrs"]]
-    while len(words) < VOCABULARY_SIZE:
-        words["".join(random.choices(syllables, k=random.choice([2, 3, 3, 4])))] = None
-    shares = 1 / (np.arange(VOCABULARY_SIZE) + 2.7) ** 1.1
-    repeats = np.maximum(1, shares / shares.sum() * 2_000_000).astype(int)
-    fillers = _MASKS * 4000 + [f"{random.randint(1, 199)} {random.choice(_UNITS)}" for _ in range(60_000)]
-    return np.concatenate([np.repeat(np.array(list(words), object), repeats), np.array(fillers, object)])
+def content(name: str) -> Any:
+    """One of the YAML files beside this one."""
+    return yaml.safe_load(files(__package__).joinpath(f"{name}.yaml").read_text("utf-8"))
 
 
-def sentences(seed: int) -> Iterator[str]:
-    """Sentences without end, none of which says anything about a patient."""
-    generator, urn = np.random.default_rng(seed), _zipf_urn()
-    while True:
-        ends = np.cumsum(generator.integers(6, 19, 4096)).tolist()
-        words = urn[generator.integers(len(urn), size=ends[-1])].tolist()
-        for start, end in zip([0, *ends], ends, strict=False):
-            sentence = " ".join(words[start:end])
-            yield f"{sentence[0].upper()}{sentence[1:]}."
+def pick(random: Random, choices: Sequence[T]) -> T:
+    """A few times faster than `random.choice`, which would be most of the time that a note takes."""
+    return choices[int(random.random() * len(choices))]
+
+
+@cache
+def wordings(template: str) -> list[str]:
+    """Every way to read a template.
+
+    >>> wordings("<No|Denies> pain< at rest|>.")
+    ['No pain at rest.', 'No pain.', 'Denies pain at rest.', 'Denies pain.']
+    """
+    return ["".join(parts) for parts in product(*(part.split("|") for part in _CHOICE.split(template.strip())))]
+
+
+class Blanks(dict[str, Any]):
+    """What is known of the patient, for `str.format_map`. Any other blank is drawn afresh from words.yaml."""
+
+    def __init__(self, random: Random, known: dict[str, Any]) -> None:
+        super().__init__(known)
+        self.random = random
+
+    def __missing__(self, name: str) -> str:
+        return pick(self.random, _fillers(name))
+
+    def fill(self, template: str) -> str:
+        return pick(self.random, wordings(template)).format_map(self)
+
+
+@cache
+def _fillers(name: str) -> list[str]:
+    filler = content("words")["blanks"][name]
+    if isinstance(filler, dict):
+        return [filler.get("form", "{}").format(*parts) for parts in product(*(range(*r) for r in filler["ranges"]))]
+    return [wording for template in filler for wording in wordings(template)]
+
+
+def mistyped(random: Random, text: str) -> str:
+    """With at most one slip, which is among small letters, so that no number changes."""
+    at = int(random.random() * len(text))
+    around = text[max(at - 3, 0) : at + 4]
+    if len(around) < 7 or not around.islower() or not (around[:3] + around[4:]).isalpha():
+        return text
+    letter, following = around[3:5]
+    if letter == " ":
+        return text[:at] + text[at + 1 :]
+    near = _KEYS[(_KEYS.find(letter) + pick(random, (-2, -1, 1, 2))) % len(_KEYS)]
+    slips = (following + letter, following, near + following, letter + near + following, near + letter + following)
+    return text[:at] + pick(random, slips) + text[at + 2 :]
+
+
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def wrapped(paragraph: str, width: int) -> str:
