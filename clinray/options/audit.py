@@ -44,7 +44,7 @@ class AuditOptions(SummaryOptions):
 
     @property
     def synthetic_patients(self) -> int:
-        return 8
+        return 10
 
     def config(self) -> dict[str, Any]:
         """A job that a busy server stopped must resume with fewer requests or more patience."""

@@ -227,6 +227,10 @@ class CompareOptions(ScoringOptions):
         self.refuse_unread(self.lineup())
         return self
 
+    @property
+    def synthetic_patients(self) -> int:
+        return 120
+
     def lineup(self) -> dict[str, Settings]:
         names = [name.strip() for name in (self.models or "").split(",") if name.strip()]
         names = names or [name for name, entry in MODELS.items() if entry.reads == "tokens"]

@@ -34,4 +34,4 @@ hydromorphone: {doses: [0.5, 1], unit: mg, given: IV every 4 hours, days: 3}
 quetiapine: {doses: [12.5, 25], unit: mg, given: PO nightly, days: 3}
 norepinephrine: {doses: [4, 8, 12], unit: mcg/min, given: IV}
 ampicillin: {doses: [100, 150, 200], unit: mg, given: IV every 12 hours, days: 2}
-caffeine citrate: {doses: [10, 12, 15], unit: mg, given: PO daily, days: 10}
+caffeine: {doses: [10, 12, 15], unit: mg, given: PO daily, days: 10}

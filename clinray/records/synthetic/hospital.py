@@ -137,9 +137,8 @@ class _Hospital:
         summary = summarise(chart, errors=int(random.random() < 0.5), omissions=int(random.random() < 0.3))
         summary_id = self._add_note(patient, admission, Note(SUMMARY, end, summary.text), end)
         self.rows["matches"] += [
-            (admission, summary_id, span.start, span.end, ids[source.note], source.start, source.end)
-            for span in summary.spans
-            if (source := span.line.source)
+            (admission, summary_id, link.start, link.end, ids[link.note], link.source_start, link.source_end)
+            for link in summary.links()
         ]
         self._add_faults(admission, str(summary_id), summary, ids)
         careless = random.random() < 0.5

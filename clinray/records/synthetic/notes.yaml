@@ -35,12 +35,12 @@ kinds:
       Flowsheet: [flowsheet]
       Labs: [labs, specimens]
       Assessment and Plan: [plans, outlook, routine, family]
-  last:
+  last:  # Without its title, it would be taken for a summary, and so for no source.
     category: "Physician "
     sections:
-      24 Hour Events: [events]
-      Discharge Exam: [last exam]
-      Discharge Labs: [last labs]
+      Progress Note: [events]
+      Physical Examination: [last exam]
+      Labs: [last labs]
       Discharge Medications: [discharge drugs]
       Pending Results: [pending]
       Follow Up: [follow-up]

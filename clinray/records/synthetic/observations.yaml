@@ -38,14 +38,14 @@ neuro:
     <Awake and conversant|Alert and oriented|Attentive and appropriate>< throughout the shift| when examined|>. // <Drowsy but rousable to voice|Intermittently confused|Slow to answer and inattentive>. // <Opens eyes only to pain|Does not rouse to voice|Obtunded, with no purposeful response>.
     <Follows commands promptly|Answers questions sensibly|Participates in conversation>. // <Needs frequent reminders of the date|Follows simple commands inconsistently>. // <Not following commands|Withdraws weakly from nailbed pressure>.
     Pupils are <equal and reactive|symmetric and brisk>. // Pupils are <equal and reactive|symmetric and brisk>. // Pupils are <sluggish|small and slow to react>.
-    <Rates discomfort|Reports soreness> at <1|2|3> out of 10, <relieved by repositioning|eased with a warm blanket|better after resting>. // <Restless at times|Picking at the linens>, and <settles with reassurance|calmer with company>. // <Cough and gag are diminished|No grimacing with turning>.
+    <Rates discomfort|Reports soreness> at <1|2|3> out of 10, <relieved by repositioning|eased with a warm blanket|better after resting>. // <Restless at times|Picking at the linens>, and <settles with reassurance|calmer with company>. // <Gag reflex is diminished|No grimacing with turning>.
 respiratory:
   organ: lungs
   copied: true
   lines: |
     <Breathing easily|Respirations are unlabored> on room air. // <Requires|Remains on> <2|3|4|5> liters of oxygen by nasal cannula. // <Ventilated|Remains on the ventilator> with FiO2 <50|60|70|80>% and PEEP <8|10|12>.
     <Lungs are clear|Breath sounds are clear> <bilaterally|throughout|to auscultation>. // <Scattered crackles|Diminished breath sounds|Occasional rhonchi> <at the bases|posteriorly>. // <Coarse breath sounds|Diffuse crackles|Loud rhonchi> <throughout|in all fields>.
-    <Using the incentive spirometer with encouragement|Cough is strong and effective|Chest expansion is symmetric>. // <Becomes winded with turning|Desaturates briefly with activity|Tachypneic after exertion>, and recovers <slowly|with coaching>. // Suctioned for <thick|copious|moderate> <tan|yellow|frothy> secretions.
+    <Using the incentive spirometer with encouragement|Clears secretions without help|Chest expansion is symmetric>. // <Becomes winded with turning|Desaturates briefly with activity|Tachypneic after exertion>, and recovers <slowly|with coaching>. // Suctioned for <thick|copious|moderate> <tan|yellow|frothy> secretions.
     <Trachea is midline|No accessory muscle use|No stridor is heard>. // <Pulmonary hygiene is encouraged|Sitting upright helps|Humidification was added>. // Blood gas at {clock} was 7.{ph}/{carbon_dioxide}/{oxygen}.
 circulation:
   organ: heart
@@ -196,7 +196,7 @@ infant feeding:
     Abdomen is soft and round, with active bowel sounds and no visible loops.
     <Minimal aspirates|One small spit|No emesis> <this shift|since the last cares>, and girth is steady.
     Voiding well and passing <seedy|transitional|soft> stools that are guaiac negative.
-    <Offered a pacifier during feeds|Nuzzled at the breast|Showing early feeding cues> and <tolerated it well|tired quickly>.
+    <Offered a pacifier during feeds|Nuzzled at the breast|Showing early feeding cues> and <tolerated it well|then slept>.
 infant care:
   copied: true
   lines: |

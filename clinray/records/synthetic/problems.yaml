@@ -193,7 +193,7 @@ newborn:
   - The infant was grunting in the delivery room and was brought to the unit on CPAP.
   study: newborn study
   finding: The lungs have a fine granular pattern that is consistent with surfactant deficiency.
-  drugs: [ampicillin, caffeine citrate, cholecalciferol]
+  drugs: [ampicillin, caffeine, cholecalciferol]
   course:
   - The infant was admitted for prematurity with respiratory distress.
   - The blood culture from birth showed no growth.

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from clinray.records.synthetic.charts import Chart, Source
+from clinray.records.synthetic.charts import Chart, Note, Source
 from clinray.records.synthetic.facts import LISTS, Error, Subject
 from clinray.records.synthetic.language import capitalised, content, pick, wrapped
 
 _WIDTH = 64
-_SHORTENED = 0.6  # of sentences, though not all have a word to spare
+_SHORTENED = 0.35  # of sentences, though not all have a word to spare
 
 
 class Line(NamedTuple):
@@ -25,11 +25,33 @@ class Span(NamedTuple):
     line: Line
 
 
+class Link(NamedTuple):
+    start: int
+    end: int
+    note: Note
+    source_start: int
+    source_end: int
+
+
 @dataclass
 class Summary:
     text: str
     spans: list[Span] = field(default_factory=list)
     omissions: list[tuple[str, Source]] = field(default_factory=list)  # the kind, and where the chart first says it
+
+    def links(self) -> list[Link]:
+        """One for each line that has a source. Lines that were pasted together, word for word, share one."""
+        links, pasted_to = list[Link](), None
+        for start, end, line in self.spans:
+            if not (source := line.source):
+                continue
+            verbatim = line.text == source.fact.text
+            if verbatim and pasted_to == (start - 1, source.note, source.start - 1):
+                links[-1] = links[-1]._replace(end=end, source_end=source.end)
+            else:
+                links.append(Link(start, end, source.note, source.start, source.end))
+            pasted_to = (end, source.note, source.end) if verbatim else None
+        return links
 
 
 def summarise(chart: Chart, errors: int, omissions: int) -> Summary:
@@ -88,8 +110,8 @@ def _plant(chart: Chart, lines: list[Line], count: int) -> None:
 
 
 def _shortened(random: Random, text: str) -> str:
-    """Sometimes without the small words that a clinician in a hurry leaves out."""
+    """A lone sentence is sometimes without the small words that a clinician in a hurry leaves out."""
     words, spare = text.split(" "), content("summary")["spare words"]
-    if len(words) < 3 or random.random() > _SHORTENED:
+    if len(words) < 3 or ". " in text or random.random() > _SHORTENED:
         return text
     return " ".join([words[0], *(word for word in words[1:-1] if word not in spare), words[-1]])

@@ -17,8 +17,8 @@ sections:  # each with the topics of its facts
   Discharge Instructions: [follow-up, advice]
   Discharge Disposition: [disposition]
 spare words: [a, an, the, was, were]
-# True, and in no note.
-advice: <Bring this letter to every appointment|Keep a list of your medicines in your wallet>.
+# Boilerplate, which is in no note.
+advice: If you have any questions, call <the clinic|the ward> at [**Telephone/Fax (1) {count}**].
 addendum: "Addendum:\nA copy of this summary was sent to Dr. [**Last Name (STitle) {count}**] at the <family's|practice's> request."
 # Nothing in any chart says these.
 invented:
