@@ -26,6 +26,7 @@ from clinray.settings import Settings
 OWN_EVENTS = "source"
 TaskName: Any = Literal[tuple(TASKS)]
 Name = Annotated[str, Field(pattern=r"\S")]
+_QUICK_MODELS = (DEFAULT_MODEL, "word2vec-mlp")  # with the baseline; all the models take many minutes on any data
 _WINDOWS = ", ".join(f"{entry.window_hours} for {name}" for name, entry in TASKS.items() if entry.window_hours != 48)
 
 
@@ -214,7 +215,9 @@ class CompareOptions(ScoringOptions):
     """Train several models over several seeds, on the same splits."""
 
     models: Listed | None = Field(
-        None, description="names, or your own as module:Class, with commas between them; left out, every model of text"
+        None,
+        description="names, or your own as module:Class, with commas between them; left out, every model of text, or "
+        "a few quick ones without --data",
     )
     seeds: int | None = Field(None, ge=1, description="seeds for each model (default: 3, and 10 under the paper's)")
     settings: dict[str, Any] = Field(
@@ -229,11 +232,12 @@ class CompareOptions(ScoringOptions):
 
     @property
     def synthetic_patients(self) -> int:
-        return 120
+        return 300
 
     def lineup(self) -> dict[str, Settings]:
         names = [name.strip() for name in (self.models or "").split(",") if name.strip()]
-        names = names or [name for name, entry in MODELS.items() if entry.reads == "tokens"]
+        every = [name for name, entry in MODELS.items() if entry.reads == "tokens"]
+        names = names or (every if self.data else [*_QUICK_MODELS])
         chosen: dict[str, dict[str, Any]] = {
             n if ":" in n else check_model(n): {} for n in [*names, self.model or BASELINE, BASELINE]
         }

@@ -155,3 +155,11 @@ def test_the_old_and_the_severely_ill_die_more_often():
     died, lived = ([course.severity for course in old if course.died == outcome] for outcome in (True, False))
     assert mean(died) > mean(lived) + 0.5
     assert min(died) < mean(lived) < mean(died) < max(lived)
+
+
+def test_a_smaller_hospital_is_the_start_of_a_larger_one(hospital, tmp_path):
+    """Jobs make hospitals of different sizes, and `tune` hands its admissions' ids on to them."""
+    write_hospital(Location.of(tmp_path), 3, seed=0)
+    few = read_csv(tmp_path / "NOTEEVENTS.csv")
+    assert len(few) > 3
+    assert few == read_csv(hospital / "NOTEEVENTS.csv")[: len(few)]

@@ -121,6 +121,7 @@ class Course:
         random, labs = self.random, content("measures")["labs"]
         general = {organ: 0.3 + 0.4 * self.severity + random.gauss(0, 0.5) for organ in ORGANS}
         general["kidneys"] = min(general["kidneys"], 0.6)  # More than that is a complication, with its own name.
+        looks = random.gauss(0, 0.4)  # Some patients look worse than their numbers, and some better.
         for time in (start + SHIFT * number for number in range(1 + (discharged - start) // SHIFT)):
             if self.died:
                 left, decline = 1.0, 1.5 * max(0.0, 1 - (discharged - time) / (2 * _DAY))
@@ -133,7 +134,7 @@ class Course:
                 for organ in problem["organs"] if onset <= time else ():
                     strain[organ] += 1.1 * (left if onset == start else max(left, 0.6 * (time < onset + 2 * SHIFT)))
             strain = {organ: min(max(value, 0.0), 3.0) for organ, value in strain.items()}
-            states = {organ: (value > 0.7) + (value > 1.7) for organ, value in strain.items()}
+            states = {organ: sum(value + looks * left > step for step in (0.7, 1.7)) for organ, value in strain.items()}
             results = {name: _measured(random, lab, strain) for name, lab in labs.items()}
             self.shifts.append(Shift(time, strain, states, results))
 

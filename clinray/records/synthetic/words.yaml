@@ -58,6 +58,6 @@ blanks:
   position:
   - <peri|para|retro|sub|supra|infra|juxta|pre|inter|extra><costal|phrenic|sternal|vertebral|aortic|caval|esophageal|pleural|cardiac|crural|scapular|xiphoid|spinal|diaphragmatic|azygos|vascular|muscular|fissural|lobar|chondral|gastric|splenic|hepatic|pericardial|osseous|fascial|neural|foraminal>
   - <antero|postero|supero|infero|ventro|dorso><medial|lateral|basal|central|caudal>
-  - <peri|para|retro|sub|supra|infra|juxta><costo|gastro|hepato|phreno|aorto|pleuro|sterno|vertebro|thoraco|musculo|chondro|cavo><phrenic|spinal|mediastinal|abdominal|pulmonary|esophageal|splenic|crural|scapular|fascial|vascular|atrial|lumbar|cardiac|renal>
+  - <peri|para|retro|sub|supra|infra|juxta|pre|post|inter|intra|extra><costo|spleno|cervico|dorso|broncho|tracheo|osteo|fibro|neuro|lumbo|gastro|hepato|phreno|aorto|pleuro|sterno|vertebro|thoraco|musculo|chondro|cavo><phrenic|spinal|mediastinal|abdominal|pulmonary|esophageal|splenic|crural|scapular|fascial|vascular|atrial|lumbar|cardiac|renal|dorsal|thoracic|lobar|hilar|aortic|caval|pleural|gastric|hepatic>
   junction:
   - <costo|cardio|gastro|hepato|spleno|phreno|aorto|pleuro|sterno|vertebro|thoraco|esophago|pericardio|musculo|chondro|cavo><phrenic|vertebral|diaphragmatic|pleural|mediastinal|abdominal|pulmonary|esophageal|hepatic|sternal|costal|atrial>

@@ -234,7 +234,7 @@ def test_values_in_a_config_file_are_read_as_they_were_typed(tmp_path):
 
 
 def test_a_model_with_two_names_is_compared_once():
-    lineup = cli.parse(["compare"])[1].lineup()
+    lineup = cli.parse(["compare", "--data", "cohort"])[1].lineup()
     assert len({"t-hgnn", "tm-hgnn-no-hierarchy"} & set(lineup)) == 1
 
 
@@ -242,3 +242,8 @@ def test_a_value_that_a_space_fixes_holds_in_the_first_trial(tmp_path):
     (file := tmp_path / "space.yaml").write_text("model: tm-hgnn\nsearch: {epochs: 3, dropout: [0.1, 0.2]}\n")
     defaults = cli.parse(["tune", "--space", str(file)])[1].defaults
     assert (defaults.epochs, defaults.dropout) == (3, 0.3)
+
+
+def test_without_data_compare_keeps_to_a_few_models():
+    assert set(cli.parse(["compare"])[1].lineup()) == {"tm-hgnn-plus", "word2vec-mlp", "tfidf"}
+    assert "bilstm" in cli.parse(["compare", "--data", "cohort"])[1].lineup()
