@@ -64,7 +64,7 @@ def mistyped(random: Random, text: str) -> str:
     around = text[max(at - 3, 0) : at + 4]
     if len(around) < 7 or not around.islower() or not (around[:3] + around[4:]).isalpha():
         return text
-    letter, following = around[3:5]
+    letter, following = around[3], around[4]
     if letter == " ":
         return text[:at] + text[at + 1 :]
     near = _KEYS[(_KEYS.find(letter) + pick(random, (-2, -1, 1, 2))) % len(_KEYS)]
