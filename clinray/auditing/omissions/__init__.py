@@ -1,5 +1,6 @@
 """What a summary should have carried from the chart. One kind to a file, each a function of the chart and the draft."""
 
+import re
 from collections.abc import Callable, Iterator
 
 import pyarrow as pa
@@ -28,10 +29,14 @@ KINDS: dict[str, tuple[str, Callable[[History, Draft], Iterator[Span]]]] = {
     "procedure": (MEDIUM, problems.missing_procedures),
 }
 
+_ADDENDUM, _HEAD = re.compile(r"(?im)^\W*(?:discharge (?:summary )?)?addendum\b"), 600  # characters
+
 
 def omission_rows(history: History, summary: int) -> list[dict]:
-    """A sentence of the chart is cited once, under the first kind that needs it."""
+    """A sentence of the chart is cited once, under the first kind that needs it. An addendum need not be whole."""
     record, rows = history.record, dict[int, dict]()
+    if summary != record.chart.summaries[0] and _ADDENDUM.search(record.prose.texts[summary][:_HEAD]):
+        return []
     draft, ids = (
         Draft(record, summary),
         {"admission_id": record.chart.admission_id, "summary_note_id": record.chart.note_ids[summary]},

@@ -156,3 +156,14 @@ def test_a_bad_admission_is_skipped_and_its_text_kept_quiet(audit, monkeypatch, 
     assert {row["admission_id"] for row in rows(out, "summaries")} == {"a1"}
     assert (metrics(out)["skipped_admissions"], metrics(out)["admissions_not_found"]) == (1, 1)
     assert "penicillin" not in json.dumps(rows(out, "skipped")) + "".join(capsys.readouterr())
+
+
+def test_an_addendum_leaves_nothing_out(clinray_without_ray, write):
+    texts = ["Allergies: penicillin.", "Treated for gout.", "Service: Medicine\nADDENDUM: She left a day later."]
+    notes = [
+        {"admission_id": "a", "note_id": str(n), "category": "Discharge summary" if n else "Physician", "text": text}
+        | {"time": f"2100-01-0{n + 1} 08:00"}
+        for n, text in enumerate(texts)
+    ]
+    out = clinray_without_ray("audit", *RULES, "--data", write("chart/notes.jsonl", notes).parent)
+    assert [(row["summary_note_id"], row["kind"]) for row in rows(out, "omissions")] == [("1", "allergy")]

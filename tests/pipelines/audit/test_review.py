@@ -99,6 +99,7 @@ def test_nothing_is_judged_by_accident(audit):
         assert judged(page) == [["flag", True]]
         at_the_reader(page).keyboard.press("u")
         assert judged(page) == []
+        page.click("#detail")
         page.keyboard.type("ranap in the ward")
         assert judged(page) == []
         at_the_reader(page).click("#detail")
