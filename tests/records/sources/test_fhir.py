@@ -133,3 +133,10 @@ def test_the_last_day_of_a_stay_is_the_hospitals(prepare, export, end, death, la
     patient = {"resourceType": "Patient", "id": "p-x", "deceasedDateTime": f"2150-03-{death}"}
     data = export(patient, encounter(stay("x"), period=period, hospitalization={}), document(note("n", "x")))
     assert prepare(data).stays["x"]["label"] == label
+
+
+def test_a_note_in_several_binaries_is_read_whole(prepare, export):
+    binaries = [{"resourceType": "Binary", "id": name, **attachment(name)} for name in ("Impression", "Findings")]
+    parts = [{"attachment": {"contentType": "text/plain", "url": f"Binary/{own['id']}"}} for own in binaries[::-1]]
+    found = prepare(export(document(note("parts", "s0"), content=parts), *binaries))
+    assert further(found) == {"parts": "Findings\n\nImpression"}

@@ -24,6 +24,7 @@ COLUMNS = ["note_id", "encounter", "patient_id", "category", "date", REPLACES, L
 COLUMNS += (LATER := ["created", "changed", "signed", "began"])  # times before which a note cannot have been read
 _CHANGED, _RETRACTED = {"amended", "corrected", "appended"}, {"entered-in-error", "cancelled"}
 _TEXTS = ("text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf")  # the best first
+_PART = " part "  # No id of FHIR has a space.
 _REPORT = "DiagnosticReport/"  # Ids are unique only within a kind.
 _NOT_TEXT, _ELSEWHERE = "Attachment is not text, such as a scan or a PDF", "Attachment is not in the export"
 _BLOCK_CHARACTERS, _BLOCK_ROWS = 16 << 20, 8192
@@ -64,8 +65,8 @@ class Documents:
             elif (found := self.note_of(resource)) and not found[1]:
                 yield found[0]
 
-    def note_of(self, resource: Resource) -> tuple[dict[str, Any], str | None] | None:
-        """Its row, and the id of the Binary that has its text, if one does. None for a report that is only results."""
+    def note_of(self, resource: Resource) -> tuple[dict[str, Any], list[str]] | None:
+        """Its row, and the ids of any Binary resources that have its text. None for a report that is only results."""
         is_report = resource["resourceType"] == "DiagnosticReport"
         forms = (
             resource.get("presentedForm", [])
@@ -82,24 +83,26 @@ class Documents:
         for form in forms if self.twins else ():
             row |= self.twins.get(_content_key(resource, form), {})
         if statuses & _RETRACTED or LEFT_OUT in row:
-            return row | {LEFT_OUT: "Retracted"}, None
+            return row | {LEFT_OUT: "Retracted"}, []
         is_timed = is_report or row.get("changed") or not statuses & _CHANGED
         row |= {} if is_timed else dict.fromkeys(["date", *LATER])
         contained = {f"#{own.get('id')}": own for own in resource.get("contained", [])}
         for kind in _TEXTS:  # Attachments of one type are parts of the note, and the other types repeat them.
-            parts = []
+            parts, binaries = [], []
             for form in (own for own in forms if _kind(own)[0] == kind):
                 row["created"], url, why = form.get("creation") if is_timed else None, form.get("url", ""), _ELSEWHERE
                 if "data" in form or url in contained:
                     parts.append(_content(form if "data" in form else contained[url]))
                 elif (binary := referred(resource, url, "Binary")) in self.binaries:
-                    return row, binary
+                    binaries.append(binary)
                 elif file := self.attached.find(unquote(url)):
                     parts.append(_decoded(read_attachment(file), form))
+            if binaries and not any("text" in part for part in parts):
+                return row, list(dict.fromkeys(binaries))
             if texts := list(dict.fromkeys(part["text"] for part in parts if "text" in part)):
-                return row | {"text": "\n\n".join(texts)}, None
+                return row | {"text": "\n\n".join(texts)}, []
             why = parts[0][LEFT_OUT] if parts else why
-        return row | {LEFT_OUT: why}, None
+        return row | {LEFT_OUT: why}, []
 
 
 def twins_of(report: Resource) -> dict[str, dict[str, Any]]:
@@ -121,7 +124,7 @@ def without_copies(notes: pa.Table) -> pa.Table:
     first = notes.take(pc.index_in(notes["note_id"], notes["note_id"]))
     if not pc.all(pc.equal(first["text"], notes["text"]), min_count=0).as_py():
         raise InputError("the export has one document's id with two different texts; keep one export of each resource")
-    notes = notes.take(pc.index_in(notes["note_id"].unique(), notes["note_id"]))
+    notes = _with_parts_joined(notes.take(pc.index_in(notes["note_id"].unique(), notes["note_id"])))
     if not pc.any(is_report := pc.starts_with(notes["note_id"], _REPORT)).as_py():
         return notes
     keys = pc.binary_join_element_wise(
@@ -130,6 +133,23 @@ def without_copies(notes: pa.Table) -> pa.Table:
     return notes.filter(
         pc.invert(pc.and_(is_report, pc.is_in(keys, keys.filter(pc.invert(is_report)).combine_chunks())))
     )
+
+
+def waiting_rows(row: dict[str, Any], binaries: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """For each Binary of a note, the row that will take its text."""
+    for number, binary in enumerate(binaries):
+        yield binary, row | ({"note_id": f"{row['note_id']}{_PART}{number:04}"} if len(binaries) > 1 else {})
+
+
+def _with_parts_joined(notes: pa.Table) -> pa.Table:
+    is_part, wholes = pc.match_substring(notes["note_id"], _PART), dict[str, dict[str, Any]]()
+    for part in notes.filter(is_part).sort_by("note_id").to_pylist():
+        name = part["note_id"].partition(_PART)[0]
+        text = f"{wholes[name]['text']}\n\n{part['text']}" if name in wholes else part["text"]
+        wholes[name] = part | {"note_id": name, "text": text}
+    if not wholes:
+        return notes
+    return pa.concat_tables([notes.filter(pc.invert(is_part)), pa.Table.from_pylist([*wholes.values()], notes.schema)])
 
 
 def _cells(rows: list[dict[str, Any]], columns: list[int]) -> list[pa.Array]:

@@ -62,8 +62,8 @@ class Fhir(Source):
             attached = Attached(folder if folder.is_folder() else folder.parent, "utf-8")
             cells = documents.Documents([], attached, binaries, self._twins)
             for resource in self._resources(documents.KINDS) if binaries else ():
-                if (found := cells.note_of(resource)) and found[1]:
-                    binaries[found[1]].append(found[0])
+                for binary, row in documents.waiting_rows(*found) if (found := cells.note_of(resource)) else ():
+                    binaries[binary].append(row)
         columns = dict.fromkeys(documents.COLUMNS, values.strings) | {"note_id": KEY, "text": values.texts}
         columns |= {"date": self._stamps} | dict.fromkeys(documents.LATER, self._readable_times)
         positions = {name: number for number, name in enumerate(documents.COLUMNS)}
