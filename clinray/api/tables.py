@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinray.errors import InputError
-from clinray.records.columns import has_any, with_column
+from clinray.records.columns import has_any, look_up, with_column
 from clinray.records.files import values
 from clinray.records.files.options import column_key
 from clinray.records.files.storage import Location
@@ -97,7 +97,8 @@ def stays_in(rows: Any, notes: pa.Table, reader: Reader, covariates: Collection[
         name: _as_written(given[name]) for name in names
     }
     kinds = [("patient_id", "min"), *((name, how) for name in names for how in ("min", "count_distinct"))]
-    stays = pa.table(columns).group_by("stay_id", use_threads=False).aggregate(kinds)
+    stays = pa.table(columns).group_by("stay_id").aggregate(kinds)
+    stays = look_up(notes["admission_id"].unique(), stays, "stay_id")  # in the order of the notes
     for name in names:
         if pc.max(stays[f"{name}_count_distinct"]).as_py() > 1:
             raise InputError(f"the notes give one admission several values of {name}; its rows must agree")
