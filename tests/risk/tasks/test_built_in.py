@@ -105,7 +105,7 @@ def test_eicus_labs_count_from_when_they_were_revised(prepare, open_data, tmp_pa
     (data := tmp_path / "eicu").mkdir()
     for name in ("patient", "admissionDx", "vitalAperiodic"):
         shutil.copy(open_data / f"eicu-demo/{name}.csv.gz", data)
-    lab = {"patientunitstayid": 242380, "labresultoffset": 10, "labname": "lactate"}
+    lab = {"patientunitstayid": 1013300, "labresultoffset": 10, "labname": "lactate"}
     write_csv(data / "lab.csv", [lab | {"labresult": late, "labresultrevisedoffset": late} for late in (60, 1500)])
     found = events_of(prepare(data, "--events", "source", "--window-hours", "24"))
     assert found.query("variable == 'lactate'").value.tolist() == [60]
