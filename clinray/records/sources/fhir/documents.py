@@ -93,7 +93,7 @@ class Documents:
                 row["created"], url, why = form.get("creation") if is_timed else None, form.get("url", ""), _ELSEWHERE
                 if "data" in form or url in contained:
                     parts.append(_content(form if "data" in form else contained[url]))
-                elif (binary := referred(resource, url, "Binary")) in self.binaries:
+                elif (binary := referred(resource, url, "Binary") or "") in self.binaries:
                     binaries.append(binary)
                 elif file := self.attached.find(unquote(url)):
                     parts.append(_decoded(read_attachment(file), form))
